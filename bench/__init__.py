@@ -1,0 +1,1 @@
+"""Benchmarks, and the simulator that feeds them."""

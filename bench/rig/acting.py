@@ -1,0 +1,43 @@
+"""How a simulated person moves, blinks and talks while doing a task."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from .arrays import Array
+from .pose import Posture
+from .scenes import Task
+
+BLINK = 0.9, 1.0  # how far the lids are shut on each frame of a blink
+MOODS = "browInnerUp", "browOuterUp", "browDown", "cheekSquint", "mouthSmile"
+
+
+@dataclass(frozen=True)
+class Moment:
+    target: Array
+    posture: Posture
+    blinking: bool
+
+
+def act(task: Task, rng: np.random.Generator, *, lively: bool) -> list[Moment]:
+    """A lively person also blinks after every third target, speaks and pulls faces."""
+    script: list[tuple[Array, float]] = []
+    for index, target in enumerate(task.targets):
+        script += [(target, lids) for lids in rng.uniform(0, 0.08, task.frames_each)]
+        if lively and index % 3 == 2:
+            script += [(target, lids) for lids in BLINK]
+
+    def wander(channels: int, period_frames: int) -> Array:
+        knots = np.arange(0, len(script) + 2 * period_frames, period_frames)
+        return CubicSpline(knots, rng.uniform(-1, 1, (len(knots), channels)))(np.arange(len(script)))
+
+    heads, pupils_mm = wander(6, 12) * task.head_reach, rng.uniform(1.5, 2.4) + 0.3 * wander(1, 20)[:, 0]
+    moods = (wander(len(MOODS), 15) - 0.3).clip(0) * 0.5 * lively
+    jaws = wander(1, 2)[:, 0].clip(0) * 0.25 * (wander(1, 25)[:, 0] > 0) * lively
+    moments = []
+    for (target, lids), head, pupil_mm, mood, jaw in zip(script, heads, pupils_mm, moods, jaws, strict=True):
+        expression = {f"{name}_{side}": weight for name, weight in zip(MOODS, mood, strict=True) for side in "LR"}
+        posture = Posture(head[:3], head[3:], lids, pupil_mm, expression | {"jawOpen": jaw})
+        moments.append(Moment(target, posture, blinking=lids in BLINK))
+    return moments

@@ -1,0 +1,85 @@
+"""A folder of labelled eyes, served as augmented batches. docs/training.md gives the format."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...pipeline import InputError
+from ..eye import CROP_SIZE_PX, CROP_WIDTH_MM, EYEBALL, IRIS, POINTS
+from .augment import Array, degrade, misplace, warp_finely
+
+IMAGE_WIDTH_MM = 64
+HEAD_STEPS = "head_x", "head_y", "head_z"
+_SHARES = np.eye(3, dtype="u1")[[0, 1, 2] + [IRIS] * 253] * 255  # a pupil, marked 3, counts as iris
+
+
+@dataclass(frozen=True)
+class LabelledEye:
+    image: Array
+    mask: Array
+    points_px: Array  # POINTS, then HEAD_STEPS; NaN where the folder does not say
+    owner: str  # the same for all pictures of one eye
+
+    @property
+    def has_points(self) -> bool:
+        return bool(np.isfinite(self.points_px).all())
+
+
+class Batch(NamedTuple):
+    crops: Tensor
+    shares: Tensor
+    distances_px: Tensor
+    points_px: Tensor
+    head_axes_px: Tensor  # how far the eyeball's centre moves in the crop for 1 mm along each axis of the head
+
+
+def read_eyes(folder: Path) -> list[LabelledEye]:
+    table = folder / "labels.csv"
+    rows = {row["name"]: row for row in csv.DictReader(table.read_text().splitlines())} if table.exists() else {}
+    eyes = []
+    for path in sorted(folder.glob("[!.]*.jpg")):
+        image, mask = cv2.imread(path), cv2.imread(path.with_suffix(".png"), cv2.IMREAD_GRAYSCALE)
+        if image is None or mask is None or mask.shape != image.shape[:2] or mask.max() > IRIS + 1:
+            raise InputError(
+                f"{path} needs a mask of the same size beside it, {path.stem}.png, "
+                "with 0 for background, 1 for sclera and 2 for iris."
+            )
+        row = rows.get(path.stem, {})
+        points_px = np.array(
+            [[row.get(f"{name}_{axis}", "nan") for axis in "xy"] for name in POINTS + HEAD_STEPS], float
+        )
+        eyes.append(LabelledEye(image, mask, points_px, row.get("eye", path.stem)))
+    if not eyes:
+        raise InputError(f"{folder} holds no labelled eyes. Each is a NAME.jpg with its mask, NAME.png.")
+    return eyes
+
+
+def make_batch(rng: np.random.Generator, eyes: list[LabelledEye]) -> Batch:
+    columns = zip(*(_sample(rng, eye) for eye in eyes), strict=True)
+    return Batch(*(torch.from_numpy(np.stack(column)) for column in columns))
+
+
+def _sample(rng: np.random.Generator, eye: LabelledEye) -> tuple[Array, ...]:
+    size_px = np.array(eye.mask.shape[::-1])
+    zoom = CROP_SIZE_PX[0] / CROP_WIDTH_MM * IMAGE_WIDTH_MM / size_px[0]
+    centred = np.c_[zoom * np.eye(2), (np.array(CROP_SIZE_PX) - 1 - zoom * (size_px - 1)) / 2]
+    crop_from_image = misplace(rng, centred, wildly=rng.random() < 0.1)
+
+    crop = degrade(rng, warp_finely(eye.image, crop_from_image))
+    covered = warp_finely(_SHARES.take(eye.mask, axis=0), crop_from_image)
+    shares = cv2.resize(covered, CROP_SIZE_PX, interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
+    distances_px = np.stack([_signed_distance_px(share > 127) for share in shares])
+    points_px = (eye.points_px @ crop_from_image[:, :2].T + crop_from_image[:, 2]).astype("f4")
+    head_axes_px = points_px[len(POINTS) :] - points_px[EYEBALL]
+    return crop, shares / np.float32(255), distances_px, points_px[: len(POINTS)], head_axes_px
+
+
+def _signed_distance_px(inside: Array) -> Array:
+    outward, inward = (cv2.distanceTransform(side.view("u1"), cv2.DIST_L2, 3) for side in (~inside, inside))
+    return np.asarray((outward - inward).clip(-8, 8))
