@@ -1,0 +1,94 @@
+"""Fits a graph's learning operators, in graph order, to frames whose truth is known."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .codec import to_plain
+from .errors import InputError
+from .graph import Graph
+from .operator import Missing
+from .packet import Packet
+from .profile import Learned, Profile, weight_digests
+from .stage import Stage, Step, blaming
+
+LARGEST_MEASUREMENT = 2048  # numbers in an array; anything larger is taken for a picture
+
+
+class Calibration:
+    """Splits a graph at its first learning nodes.
+
+    The caller runs `front` once and keeps the `measured` values. The rest is cheap, so it can be
+    fitted and replayed on them any number of times.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        learners = [node.name for node in graph.nodes.values() if node.learns]
+        if not learners:
+            raise InputError("No node of this graph learns, so there is nothing to calibrate. Run it as it is.")
+        needed, rest = graph.upstream([*learners, graph.output]), set(learners)
+        for node in graph.nodes.values():
+            if node.name in needed and rest.intersection(node.inputs.values()):
+                rest.add(node.name)
+        self._rest = [node for node in graph.nodes.values() if node.name in rest]
+        self.measured = sorted({source for node in self._rest for source in node.inputs.values()} - rest)
+        self.front = graph.only(
+            graph.upstream(self.measured) | {node.name for node in graph.sources}, self.measured[-1]
+        )
+
+    def trimmed(self, packet: Packet) -> Packet:
+        return Packet(packet.stamp, {name: packet.values[name] for name in self.measured})
+
+    def fit(self, packets: Sequence[Packet], targets: Sequence[Any]) -> dict[str, Learned]:
+        packets, learned = [self.trimmed(packet) for packet in packets], {}
+        with Stage(replace(node, state=None) for node in self._rest) as stage:
+            for node, step in zip(self._rest, stage.steps, strict=True):
+                if node.learns:
+                    with blaming(node, "to calibrate"):
+                        step.operator.fit(*_examples(step, packets, targets))  # type: ignore[attr-defined]
+                    learned[node.name] = Learned(node.op, to_plain(node.signature.state, step.operator.state))  # type: ignore[attr-defined]
+                    if len(learned) == sum(other.learns for other in self._rest):
+                        break
+                for packet in packets:
+                    step(packet)
+        return learned
+
+    def replay(self, learned: dict[str, Learned], packets: Sequence[Packet]) -> list[Any]:
+        """The graph's output for each packet."""
+        packets = [self.trimmed(packet) for packet in packets]
+        with Stage(
+            replace(node, state=learned[node.name].state) if node.learns else node for node in self._rest
+        ) as stage:
+            for packet in packets:
+                stage.packets.on_next(packet)
+        return [packet.values.get(self._graph.output) for packet in packets]
+
+    def profile(self, packets: Sequence[Packet], targets: Sequence[Any]) -> Profile:
+        measurements = {}
+        for name in self.measured:
+            values = [to_plain(Any, packet.values[name]) for packet in packets]
+            if not _holds_picture(values):
+                measurements[name] = values
+        return Profile(
+            self.fit(packets, targets), weight_digests(self._graph), to_plain(Any, list(targets)), measurements
+        )
+
+
+def _examples(step: Step, packets: Sequence[Packet], targets: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """For each frame that the operator would have been called on, its one input or a dict of several."""
+    inputs, kept = [], []
+    for packet, target in zip(packets, targets, strict=True):
+        if not isinstance(arguments := step.arguments(packet), Missing):
+            inputs.append(next(iter(arguments.values())) if len(arguments) == 1 else arguments)
+            kept.append(target)
+    return inputs, kept
+
+
+def _holds_picture(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.size > LARGEST_MEASUREMENT or (data.ndim >= 2 and data.dtype == np.uint8)
+    parts = data.values() if isinstance(data, dict) else data if isinstance(data, list | tuple) else ()
+    return any(map(_holds_picture, parts))

@@ -1,0 +1,128 @@
+"""What a stage does all day: admit frames as credit allows, or answer the packets that reach it."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+
+from ..admission import Admission
+from ..operator import Stamp
+from ..packet import Packet
+from ..stage import Stage
+from .junction import Inlet, Outlet
+from .plan import COLLECTOR
+from .post import Layout, Post
+from .wire import INTERRUPTED, Delivery, Note, Turn
+
+FILE_FRAMES_IN_FLIGHT = 8
+
+
+class Loop:
+    def __init__(self, layout: Layout, name: str, *, resuming: bool) -> None:
+        self.name, self.ready = name, False
+        self._layout, self._resuming = layout, resuming
+        self._nodes = [layout.nodes[node] for node in layout.plan.stages[name].nodes]
+        self._stage: Stage | None = None
+
+    def run(self, post: Post) -> None:
+        raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """Breaks a wait that a note cannot reach. Called from another thread."""
+
+    def busy(self) -> tuple[str, float]:
+        """The node that is at work, and for how many seconds it has been."""
+        for step in self._stage.steps if self._stage else ():
+            if since_s := step.busy_since_s:
+                return step.name, perf_counter() - since_s
+        return "", 0
+
+    def _open(self) -> Stage:
+        self._stage = Stage((node for node in self._nodes if not node.is_source), resuming=self._resuming)
+        return self._stage
+
+    def _blank(self, packet: Packet) -> Packet:
+        return replace(packet, values={node.name: INTERRUPTED for node in self._nodes})
+
+
+class RelayLoop(Loop):
+    def run(self, post: Post) -> None:
+        inlet = Inlet(self._layout, self.name, resuming=self._resuming)
+        outlet, last_frame = Outlet(self._layout, self.name, post), None
+        with self._open() as stage:
+            self.ready = True
+            while True:
+                message = post.receive()
+                if isinstance(message, Delivery) and (packet := inlet.add(message)):
+                    # A new process cannot know what the old one answered, and no frame may be answered twice.
+                    if message.turn == Turn.AGAIN and (
+                        self._resuming if last_frame is None else message.frame <= last_frame
+                    ):
+                        packet = self._blank(packet)
+                    else:
+                        stage.packets.on_next(packet)
+                        last_frame = message.frame
+                    outlet.send(packet, inlet.epoch, message.turn)
+                    del packet  # frees its shared memory
+                elif isinstance(message, dict) and message.get("kind") == "stop":
+                    return
+
+
+class SourceLoop(Loop):
+    """The collector returns a credit for each frame that every stage has finished.
+
+    So a slow stage holds back the source itself, where a file waits and a live source keeps only its newest frame.
+    """
+
+    _admission: Admission | None = None
+    _reading_since_s: float | None = None
+
+    def interrupt(self) -> None:
+        if self._admission:
+            self._admission.interrupt()
+
+    def busy(self) -> tuple[str, float]:
+        since_s = self._reading_since_s
+        return (self._nodes[0].name, perf_counter() - since_s) if since_s else super().busy()
+
+    def run(self, post: Post) -> None:
+        layout, sources = self._layout, [node for node in self._nodes if node.is_source]
+        self._outlet = Outlet(layout, self.name, post)
+        self._in_flight: deque[Packet] = deque()
+        self._packets: Iterator[Packet] | None = None
+        self._epoch, self._turn, ended = 0, Turn.USUAL, False
+        with Admission(sources, layout.tolerance_s, realtime=layout.realtime) as admission, self._open() as stage:
+            self._admission, self.ready = admission, True
+            window = layout.live_frames_in_flight if admission.live else FILE_FRAMES_IN_FLIGHT
+            while True:
+                if self._packets and not ended and len(self._in_flight) < window and not post.inbox.poll(0):
+                    self._reading_since_s = None if admission.live else perf_counter()
+                    packet, self._reading_since_s = next(self._packets, None), None
+                    ended = packet is None
+                    if packet:
+                        self._admit(packet, stage)
+                elif isinstance(note := post.receive(), dict):
+                    if note.get("kind") == "stop":
+                        return
+                    self._heed(note, admission)
+                if ended and not self._in_flight:
+                    post.send({"to": COLLECTOR, "kind": "ended"})
+
+    def _admit(self, packet: Packet, stage: Stage) -> None:
+        if self._turn == Turn.GAP:
+            packet = self._blank(packet)
+        stage.packets.on_next(packet)
+        self._outlet.send(packet, self._epoch, self._turn)
+        self._in_flight.append(self._blank(packet))
+        self._turn = Turn.USUAL
+
+    def _heed(self, note: Note, admission: Admission) -> None:
+        if note.get("kind") == "credit":
+            while self._in_flight and self._in_flight[0].stamp.frame <= note["frame"]:
+                self._in_flight.popleft()
+        elif note.get("kind") == "go":
+            self._turn = Turn.GAP if note["after"] or self._packets else Turn.USUAL
+            self._epoch = note["epoch"]
+            self._packets = self._packets or admission.packets(note["after"] and Stamp(*note["after"]))
+            for packet in self._in_flight:
+                self._outlet.send(packet, self._epoch, Turn.AGAIN)

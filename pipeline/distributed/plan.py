@@ -1,0 +1,73 @@
+"""Cuts a placed graph into stages, and says what each sends to which."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..errors import InputError
+from ..graph import Graph
+from .placement import Placement
+
+COLLECTOR = "collector"  # the stage that hands finished packets to the caller; it has no nodes
+MAX_PROCESSES = 64
+
+
+@dataclass
+class StagePlan:
+    process: str
+    host: str
+    nodes: list[str] = field(default_factory=list)
+    sends: dict[str, list[str]] = field(default_factory=dict)  # to each stage, which nodes' values
+
+
+@dataclass(frozen=True)
+class Plan:
+    stages: dict[str, StagePlan]
+    source_stage: str
+
+    @classmethod
+    def of(cls, graph: Graph, placement: Placement, keep: Iterable[str]) -> "Plan":
+        """`keep` names the nodes whose values the caller wants."""
+        if not graph.sources:
+            raise InputError("The graph has no source. Add a node such as `camera: {op: camera}`.")
+        process_of, source = placement.assign(graph), graph.sources[0].name
+        if len(set(process_of.values())) > MAX_PROCESSES:
+            raise InputError(f"A run may have at most {MAX_PROCESSES} processes. Group the nodes in a placement file.")
+        # A process that data leaves and comes back to gets a stage for each visit, so stages never form a cycle.
+        hops: dict[str, int] = {}
+        stages: dict[str, StagePlan] = {}
+        stage_of: dict[str, str] = {}
+        for node in [*graph.sources, *(node for node in graph.nodes.values() if not node.is_source)]:
+            process, feeders = process_of[node.name], [] if node.is_source else list(node.inputs.values()) or [source]
+            hops[node.name] = max((hops[feeder] + (process_of[feeder] != process) for feeder in feeders), default=0)
+            stage_of[node.name] = name = f"{process}/{hops[node.name]}"
+            stages.setdefault(name, StagePlan(process, placement.host_of(process))).nodes.append(node.name)
+            for feeder in feeders:
+                if stage_of[feeder] != name:
+                    carried = stages[stage_of[feeder]].sends.setdefault(name, [])
+                    carried += [feeder] if node.inputs and feeder not in carried else []
+        for stage in stages.values():
+            if (kept := [name for name in keep if name in stage.nodes]) or not stage.sends:
+                stage.sends[COLLECTOR] = kept
+        stages[COLLECTOR] = StagePlan("", stages[stage_of[graph.output]].host)
+        return cls(stages, stage_of[source])
+
+    @property
+    def lead_host(self) -> str:
+        return self.stages[COLLECTOR].host
+
+    def senders_to(self, stage: str) -> list[str]:
+        return [name for name, other in self.stages.items() if stage in other.sends]
+
+    def nodes_on(self, host: str) -> list[str]:
+        return [node for stage in self.stages.values() if stage.host == host for node in stage.nodes]
+
+    def crossings(self) -> str:
+        """A digest of what passes between hosts, on which they must agree."""
+        links = sorted(
+            (name, receiver, sorted(nodes))
+            for name, stage in self.stages.items()
+            for receiver, nodes in stage.sends.items()
+            if self.stages[receiver].host != stage.host
+        )
+        return hashlib.sha256(repr(links).encode()).hexdigest()[:16]

@@ -1,0 +1,140 @@
+"""Looks after one host's share of a run, on a thread of its own: starts it, routes between hosts, and recovers."""
+
+import logging
+import time
+from time import perf_counter
+
+import zmq
+
+from ..errors import InputError, RunError
+from ..operator import Stamp
+from .crew import Crew
+from .gateway import Gateway, Status
+from .post import Layout, Post
+from .wire import CALLER, SUPERVISOR, Delivery, Note
+
+TICK_S, FAREWELL_S, PATIENCE_S = 0.05, 3, 3
+log = logging.getLogger("gazepipe")
+
+
+class Supervisor:
+    def __init__(self, layout: Layout, host: str, post: Post, gateway: Gateway, live: bool | None) -> None:
+        self.failure: Exception | None = None
+        self.last_collected: tuple[Stamp, float] | None = None  # and when; set by the collector
+        self._layout, self._host, self._post, self._gateway = layout, host, post, gateway
+        self._crew, self._status = Crew(layout, host), Status(live=live)
+        self._began_s, self._over = perf_counter(), False
+        self._epoch, self._started = 0, False
+        self._faults_at_go: list[int] | None = None
+        self._absent: set[str] = set()
+        self._finished: set[str] = set()
+
+    def run(self) -> None:
+        try:
+            self._crew.start()
+            while not self._over:
+                self._listen(TICK_S)
+                if not self._over:
+                    self._tick()
+        except Exception as error:
+            self.failure = error
+        finally:
+            self._wind_up()
+
+    @property
+    def live(self) -> bool:
+        return bool(self._status.live) or any(peer.status.live for peer in self._gateway.peers.values())
+
+    def _listen(self, duration_s: float) -> None:
+        inboxes = [inbox for inbox in (self._post.inbox, self._gateway.inbox) if inbox]
+        deadline_s = perf_counter() + duration_s
+        while True:
+            ready, *_ = zmq.select(inboxes, [], [], max(0.001, deadline_s - perf_counter()))
+            if self._post.inbox in ready and (message := self._post.receive()):
+                self._route(self._host, message)
+            if self._gateway.inbox in ready and (received := self._gateway.receive()):
+                self._route(*received)
+            if perf_counter() >= deadline_s:
+                return
+
+    def _route(self, origin: str, message: Delivery | Note) -> None:
+        to = message.to if isinstance(message, Delivery) else message.get("to")
+        if to == SUPERVISOR and isinstance(message, dict):
+            self._heed(origin, message)
+        elif (stage := self._layout.plan.stages.get(str(to))) and stage.host == self._host:
+            self._post.send(message)
+        elif stage and origin == self._host:
+            self._gateway.send(stage.host, message)
+
+    def _heed(self, origin: str, note: Note) -> None:
+        if note["kind"] == "alive":
+            self._crew.hear(note)
+        elif note["kind"] in ("finished", "failed"):
+            self._over = True
+            self._finished.add(origin)
+            if note["kind"] == "failed":
+                place = "" if origin == self._host else f"On host '{origin}': "
+                self.failure = self.failure or (InputError if note["input"] else RunError)(place + note["message"])
+
+    def _tick(self) -> None:
+        peers = self._gateway.peers
+        recovering = self._started and self.live
+        self._status.faults += self._crew.mend(live=recovering) + self._check_peers(recovering=recovering)
+        linked = not self._absent and all(peer.clock.offset_s is not None for peer in peers.values())
+        self._status.ready = self._crew.ready and linked
+        self._gateway.announce(self._status)
+        if self._status.ready and all(peer.status.ready for peer in peers.values()):
+            self._started = True
+            faults = [self._status.faults, *(peer.status.faults for peer in peers.values())]
+            if self._host == self._layout.plan.lead_host and faults != self._faults_at_go:
+                self._faults_at_go = faults
+                self._go()
+
+    def _check_peers(self, *, recovering: bool) -> bool:
+        """Whether messages from another host may have been lost."""
+        faulty = False
+        for name, peer in self._gateway.peers.items():
+            limit_s = self._layout.timeout_s if peer.heard_s else PATIENCE_S
+            silent = perf_counter() - (peer.heard_s or self._began_s) > limit_s
+            if self._started and not recovering and (silent or peer.lost):
+                raise RunError(f"Lost contact with host '{name}'. Check the network and that host, then run again.")
+            if silent and name not in self._absent:
+                log.warning("Waiting for host '%s'. It needs the same placement, and each host the other's key.", name)
+                self._absent.add(name)
+            elif not silent and name in self._absent:
+                self._absent.remove(name)
+                faulty = True
+            faulty, peer.lost = faulty or peer.lost, False
+        return faulty
+
+    def _go(self) -> None:
+        after = None
+        if self._epoch:  # should the source be new, it carries on past every frame that the old one may have sent
+            stamp, when_s = self.last_collected or (Stamp(-1, 0), perf_counter())
+            after = stamp.frame + self._layout.live_frames_in_flight, stamp.t + perf_counter() - when_s
+        self._epoch = self._epoch + 1 if self._epoch else time.time_ns()  # above those of an earlier lead
+        self._route(
+            self._host, {"to": self._layout.plan.source_stage, "kind": "go", "epoch": self._epoch, "after": after}
+        )
+
+    def _wind_up(self) -> None:
+        self._crew.stop()
+        try:
+            self._listen(0.02)  # a sink may have failed to flush
+            farewell: Note = {"to": SUPERVISOR, "kind": "finished"}
+            if self.failure:
+                farewell |= {
+                    "kind": "failed",
+                    "input": isinstance(self.failure, InputError),
+                    "message": str(self.failure),
+                }
+            for name in self._gateway.peers:
+                self._gateway.send(name, farewell)
+            awaited = {name for name, peer in self._gateway.peers.items() if peer.heard_s} - self._absent
+            deadline_s = perf_counter() + FAREWELL_S
+            while not awaited <= self._finished and perf_counter() < deadline_s:
+                self._listen(TICK_S)
+        except InputError as error:
+            self.failure = self.failure or error
+        finally:
+            self._post.send({"to": CALLER, "kind": "ended"})

@@ -1,0 +1,80 @@
+"""A worker process: runs each of its stages on a thread, until its standard input closes.
+
+That happens when the supervisor says stop, and equally when the supervisor is killed.
+"""
+
+import faulthandler
+import logging
+import os
+import sys
+from threading import Event, Thread
+from time import perf_counter
+
+import zmq
+
+from ..codec import from_plain, unpack
+from ..errors import InputError, RunError
+from ..sockets import Socket
+from .loops import Loop, RelayLoop, SourceLoop
+from .post import Layout, Post
+from .wire import SUPERVISOR
+
+HEARTBEAT_S, CLOSING_S = 0.1, 4
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    size_bytes = int(sys.stdin.buffer.readline() or 0)
+    if not size_bytes:
+        return
+    orders = unpack(sys.stdin.buffer.read(size_bytes))
+    sys.path[:] = orders["path"]
+    layout, process, context = from_plain(Layout, orders["layout"]), orders["about"]["process"], zmq.Context()
+    loops = [
+        (SourceLoop if name == layout.plan.source_stage else RelayLoop)(layout, name, resuming=orders["resuming"])
+        for name, stage in layout.plan.stages.items()
+        if stage.process == process
+    ]
+    threads = [Thread(target=_serve, args=(loop, context, layout), daemon=True) for loop in loops]
+    dismissed = Event()
+    for thread in [*threads, Thread(target=_await_dismissal, args=(dismissed,), daemon=True)]:
+        thread.start()
+
+    with Post(context, layout.addresses) as post:
+        while True:
+            # Code that never lets go of the interpreter would stop this loop too. This timer runs outside it.
+            faulthandler.dump_traceback_later(2 * layout.timeout_s + CLOSING_S, exit=True)
+            busy = max((loop.busy() for loop in loops), key=lambda busy: busy[1])
+            ready = all(loop.ready for loop in loops)
+            post.send({"to": SUPERVISOR, "kind": "alive", "ready": ready, "busy": busy, **orders["about"]})
+            if dismissed.wait(HEARTBEAT_S if ready else HEARTBEAT_S / 5):
+                break
+        for loop in loops:
+            loop.interrupt()
+            post.send({"to": loop.name, "kind": "stop"})
+        deadline_s = perf_counter() + CLOSING_S
+        for thread in threads:
+            thread.join(max(0, deadline_s - perf_counter()))
+    sys.stdout.flush()
+    if not any(thread.is_alive() for thread in threads):
+        context.term()  # sends any last report of a failure
+    os._exit(0)  # a stuck operator's threads must not keep the process
+
+
+def _await_dismissal(dismissed: Event) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    dismissed.set()
+
+
+def _serve(loop: Loop, context: zmq.Context[Socket], layout: Layout) -> None:
+    with Post(context, layout.addresses, loop.name) as post:
+        try:
+            loop.run(post)
+        except BaseException as error:
+            known = isinstance(error, InputError | RunError)
+            message = str(error) if known else f"Stage '{loop.name}' failed: {type(error).__name__}: {error}"
+            post.send({"to": SUPERVISOR, "kind": "failed", "input": isinstance(error, InputError), "message": message})
+
+
+if __name__ == "__main__":
+    main()

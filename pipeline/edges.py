@@ -1,0 +1,113 @@
+"""Operators that tap any edge of a graph: to a file, back from that file, and to a socket."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgpack
+from pydantic import PositiveInt
+
+from .codec import MALFORMED, array_from_msgpack, from_plain, pack, to_plain
+from .errors import InputError, suggest
+from .files import check_writable
+from .graph import Graph
+from .node import Node
+from .operator import Capture, Missing, Operator, Source, Stamp
+from .publisher import Publisher
+from .sockets import MAX_MESSAGE_BYTES
+
+FORMAT, VERSION = "gazepipe-edge", 1
+
+
+def _entry(value: Any, stamp: Stamp) -> dict[str, Any]:
+    answer = {"missing": value.reason} if isinstance(value, Missing) else {"value": to_plain(Any, value)}
+    return {"frame": stamp.frame, "t": stamp.t, "unix_time": stamp.unix_time, **answer}
+
+
+class RecordEdge(Operator):
+    """Writes what a node gives to a file that `replay` reads. Edges up to `segment` carry pictures of the face."""
+
+    path: Path
+
+    def open(self) -> None:
+        check_writable(self.path)
+        self._file: BinaryIO | None = None
+
+    def process(self, value: Any | Missing, stamp: Stamp) -> None:
+        if self._file is None:
+            path = self.path.with_stem(f"{self.path.stem}-from-{stamp.frame}") if self.resuming else self.path
+            self._file = path.open("wb")
+            self._file.write(pack({"format": FORMAT, "version": VERSION}))
+        self._file.write(pack(_entry(value, stamp)))
+        self._file.flush()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+class PublishEdge(Publisher):
+    """Publishes what a node gives on ZeroMQ, as a topic and a msgpack map."""
+
+    topic: str = "edge"
+    backlog: PositiveInt = 30
+    """How many messages wait for a slow subscriber before it loses some."""
+
+    def process(self, value: Any | Missing, stamp: Stamp) -> None:
+        self.publish(self.topic, _entry(value, stamp))
+
+
+class Replay(Source[Any]):
+    """Gives again what `record` wrote. `--replay NODE=FILE` puts it in that node's place."""
+
+    gives = Any  # the engine puts the replaced node's type here
+
+    path: Path
+
+    def read(self) -> Iterator[Capture[Any]]:
+        expected = 0
+        try:
+            with self.path.open("rb") as file:
+                entries = msgpack.Unpacker(
+                    file, object_hook=array_from_msgpack, strict_map_key=False, max_buffer_size=MAX_MESSAGE_BYTES
+                )
+                header = entries.unpack()
+                if header["format"] != FORMAT or header["version"] > VERSION:
+                    raise ValueError(header)
+                for entry in entries:
+                    for _ in range(expected, entry["frame"]):  # so that frames keep their numbers
+                        yield Capture(Missing("dropped"), entry["t"])
+                    value = Missing(entry["missing"]) if "missing" in entry else from_plain(self.gives, entry["value"])
+                    yield Capture(value, entry["t"], entry["unix_time"])
+                    expected = entry["frame"] + 1
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path}: {error.strerror}. Check the path.") from error
+        except MALFORMED as error:
+            raise InputError(
+                f"{self.path} is not this node's recorded output, or a newer gazepipe wrote it. Make it with --record."
+            ) from error
+
+
+def tapped(graph: Graph, name: str, op: str, **parameters: Any) -> Graph:
+    """With a sink on the named node's output."""
+    return graph.with_nodes(Node(f"{_node(graph, name).name}.{op}", op, {"value": name}, parameters))
+
+
+def replaying(graph: Graph, files: dict[str, Path]) -> Graph:
+    """With each named node replaced by its recording, and without the nodes that only those needed."""
+    if not files:
+        return graph
+    ends = set(graph.nodes) - {source for node in graph.nodes.values() for source in node.inputs.values()}
+    for name, path in files.items():
+        node = _node(graph, name)
+        graph = graph.with_nodes(
+            replace(node, op="replay", inputs={}, parameters={"path": path}, stands_for=node.op, state=None)
+        )
+    return graph.only(graph.upstream([*ends, graph.output]))
+
+
+def _node(graph: Graph, name: str) -> Node:
+    if name not in graph.nodes:
+        raise InputError(f"There is no node '{name}'. {suggest(name, graph.nodes)}")
+    return graph.nodes[name]

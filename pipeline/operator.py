@@ -1,0 +1,95 @@
+"""What the author of an operator needs."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar, dataclass_transform
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """An operator's answer when it has nothing. The engine carries the reason to the end of the graph."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """Which frame this is. An argument of `process` with this type is filled in by the engine."""
+
+    frame: int
+    t: float  # seconds from the first frame; never goes back
+    unix_time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Capture(Generic[T]):
+    """One item from a source."""
+
+    value: T | Missing
+    time_s: float  # on a clock that all the sources of a graph share
+    unix_time: float | None = None
+
+
+@dataclass_transform(kw_only_default=True)
+class Operator:
+    """A step of a graph. Fields are its parameters, and the arguments of `process` are its inputs.
+
+    `process` is skipped for a frame when one of its inputs is missing, unless that input's type
+    admits `None` or `Missing`. An operator that learns also has `fit(inputs, targets)`, which
+    sets a field named `state`.
+    """
+
+    resuming = False  # true when this operator replaces one whose process died in a live run
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(kw_only=True, eq=False)(cls)
+
+    def open(self) -> None:
+        """Takes what is costly or can fail, such as models and sockets, before the first frame."""
+
+    def reset(self) -> None:
+        """Forgets earlier frames. Runs after `open`, and before each further pass over a recording."""
+
+    def close(self) -> None:
+        """Flushes and lets go, however the run ends."""
+
+    def weights(self) -> list[Path]:
+        """The files whose change makes a profile stale."""
+        return []
+
+
+class Source(Operator, Generic[T]):
+    """Where frames enter a graph."""
+
+    live = False  # a live source does not wait, so its frames may be dropped
+    read_ahead = True  # whether `read` may run on another thread
+    stopping = False  # set when the run ends, for a `read` that may wait long between frames
+
+    def read(self) -> Iterator[Capture[T]]:
+        raise NotImplementedError
+
+    def length(self) -> int | None:
+        """How many frames there are, if that is known. Only progress bars use it."""
+        return None
+
+
+class Feed(Operator, Generic[T]):
+    """A side input, such as clicks or markers. Each frame is given the events that came up to its time."""
+
+    def reset(self) -> None:
+        self._waiting: deque[tuple[float, T]] = deque()
+
+    def post(self, event: T, t: float = 0) -> None:
+        """Holds an event until the first frame at or after `t`. Any thread may call this, in order of time."""
+        self._waiting.append((t, event))
+
+    def process(self, stamp: Stamp) -> list[T]:
+        due = []
+        while self._waiting and self._waiting[0][0] <= stamp.t:
+            due.append(self._waiting.popleft()[1])
+        return due
