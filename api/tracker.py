@@ -1,0 +1,134 @@
+"""The Python API. The command line is a thin layer over it."""
+
+import logging
+import os
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from . import graphs
+from .accuracy import Accuracy, cross_validate
+from .inputs import Input, recording_of, with_input
+from .operators.messages import Gaze, Surface
+from .operators.sinks.row import GazePoint, gaze_point
+from .operators.sources.recording_format import TARGETS_FILE, read_description, read_targets
+from .pipeline import InputError, runtime
+from .pipeline.calibration import Calibration
+from .pipeline.graph import Graph
+from .pipeline.graph_file import expand
+from .pipeline.packet import Packet
+from .pipeline.profile import Profile
+
+PathLike = str | os.PathLike[str]
+Packets = Generator[Packet, None, None]
+ADDED_SINKS = ["csv", "overlay", "zeromq"]  # a placement may list these, though only some commands add them
+log = logging.getLogger("gazepipe")
+
+
+class Tracker:
+    """A graph, with what it has learned about one person.
+
+    `graph` is a shipped name or a path. `settings` maps "node.parameter" to a value. `placement` is "each" or a
+    placement file, and `host` says which of that file's hosts this is.
+    """
+
+    def __init__(
+        self,
+        graph: PathLike = "webcam",
+        profile: PathLike | None = None,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        placement: PathLike | None = None,
+        host: str | None = None,
+    ) -> None:
+        expansion, self._settings = expand(os.fspath(graph), graphs.FOLDER), dict(settings or {})
+        # Settings for a source or a sink that is yet to be put in wait until `prepare`.
+        self.graph = expansion.checked({key: value for key, value in self._settings.items() if expansion.has(key)})
+        self.profile = None if profile is None else Profile.load(Path(profile))
+        self._placement, self._host = None, host
+        if placement is not None:
+            from .pipeline.distributed.placement import Placement
+
+            self._placement = Placement.load(os.fspath(placement))
+            self._placement.check_names(self.graph, ADDED_SINKS)
+        elif host is not None:
+            raise InputError("A host means something only with a placement. Add --placement FILE.")
+
+    def calibrate(
+        self, recording: PathLike, *, watch: Callable[[Graph, Packets], Iterable[Packet]] | None = None
+    ) -> Accuracy | None:
+        """Learns from a recording with targets, and returns the error on points that it did not fit.
+
+        It returns None where the graph gives no gaze points, or on a host that only helps another.
+        """
+        graph = with_input(self.graph, Path(recording)).with_settings(self._settings)
+        calibration = Calibration(graph)
+        if not self._leads(calibration.front):
+            sum(1 for _ in self.packets(calibration.front, keep=calibration.measured))
+            return None
+        if (folder := recording_of(graph)) is None:
+            raise InputError(
+                f"{recording} is not a recording. Calibration needs a folder with recording.yaml and targets.csv."
+            )
+        targets, looks, frames = read_targets(folder), [], 0
+        with closing(self.packets(calibration.front, keep=calibration.measured)) as packets:
+            for packet in watch(calibration.front, packets) if watch else packets:
+                frames += 1
+                if packet.stamp.frame in targets:
+                    looks.append(calibration.trimmed(packet))
+        if len(looks) < len(targets):
+            raise InputError(
+                f"{folder / TARGETS_FILE} names frame {max(targets)}, but the last frame is {frames - 1}. "
+                "Frames count from 0."
+            )
+        truths = [targets[packet.stamp.frame] for packet in looks]
+        self.profile = calibration.profile(looks, truths)
+        return cross_validate(calibration, looks, truths)
+
+    def save(self, profile: PathLike) -> None:
+        if self.profile is None:
+            raise InputError("There is nothing to save yet. Calibrate first.")
+        self.profile.save(Path(profile))
+
+    def track(self, source: Input | None = None, *, realtime: bool = False) -> Generator[GazePoint, None, None]:
+        """One point a frame, from a recording, video, picture, folder, camera number, URL, or iterable of arrays."""
+        graph = self.prepare(source)
+        if (output := graph.nodes[graph.output]).signature.output is not Gaze:
+            raise output.error("it is the graph's output, but gives no Gaze. Use `packets` to read its values.")
+        with closing(self.packets(graph, realtime=realtime)) as packets:
+            for packet in packets:
+                yield gaze_point(packet.values[graph.output], packet.stamp)
+
+    def prepare(self, source: Input | None = None, edit: Callable[[Graph], Graph] = lambda graph: graph) -> Graph:
+        """The graph as it will run: reading `source`, changed by `edit`, and with the settings and the profile."""
+        graph = edit(self.graph if source is None else with_input(self.graph, source))
+        if self.profile is None and (folder := recording_of(graph)):
+            surface = asdict(read_description(folder).surface)
+            mappers = [node for node in graph.nodes.values() if node.signature.parameters.get("surface") is Surface]
+            unset = [node for node in mappers if "surface" not in node.parameters]
+            graph = graph.with_nodes(*(node.with_parameter("surface", surface, str(folder)) for node in unset))
+        graph = graph.with_settings(self._settings)
+        if self.profile:
+            return self.profile.applied_to(graph)
+        if any(node.learns for node in graph.nodes.values()):
+            log.warning(
+                "No profile: assuming an average eye, and a camera above %s. Calibrate for accurate points.",
+                "the recording's surface" if recording_of(graph) else "a 24-inch 1080p screen",
+            )
+        return graph
+
+    def packets(self, graph: Graph, *, realtime: bool = False, keep: Iterable[str] = ()) -> Packets:
+        """Runs a prepared graph. With a placement, packets hold only the output's value and those of `keep`."""
+        if self._placement is None:
+            return runtime.run(graph, realtime=realtime)
+        from .pipeline.distributed.runtime import run_placed
+
+        return run_placed(graph, self._placement, host=self._host, keep=keep, realtime=realtime)
+
+    def _leads(self, graph: Graph) -> bool:
+        placement = self._placement
+        return not placement or placement.host_of(placement.assign(graph)[graph.output]) == placement.chosen_host(
+            self._host
+        )

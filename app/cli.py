@@ -1,0 +1,44 @@
+"""The `gazepipe` command."""
+
+import logging
+import os
+import signal
+import sys
+
+import typer
+
+from ..pipeline.errors import InputError, RunError
+from . import bench, calibrate, check, demo, draw, keys, listen, ops, run, train
+
+app = typer.Typer(
+    help="An eye tracker from ordinary cameras.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo, calibrate.calibrate, run.run, listen.listen, check.check, bench.bench, bench.compare,
+    ops.ops, ops.schema, draw.draw, keys.keys, train.train,
+):  # fmt: skip
+    app.command()(command)
+
+
+class _CurrentStderr(logging.Handler):
+    """A progress bar swaps `sys.stderr`, so that messages appear above it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    # On pictures this small, thread pools cost more than they save. OpenCV's own warnings repeat ours.
+    for name, value in {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "OPENCV_LOG_LEVEL": "OFF"}.items():
+        os.environ.setdefault(name, value)
+    logging.getLogger("gazepipe").addHandler(_CurrentStderr())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it flushes the sinks, as Ctrl-C does
+    try:
+        app()
+    except (InputError, RunError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

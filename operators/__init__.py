@@ -1,0 +1,1 @@
+"""All that a graph can name, one operator a file, in the order that data flows."""

@@ -1,0 +1,1 @@
+"""From irises to a point on a surface."""

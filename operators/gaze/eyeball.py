@@ -1,0 +1,87 @@
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from ...pipeline import InputError, Operator
+from ..geometry import Array, eyeball, surface
+from ..geometry.camera import Lens
+from ..geometry.eyeball import LIMBUS_DEPTH_MM, Sighting, optical_axes, sight
+from ..geometry.fitting import fit_looks
+from ..messages import Limbus, Rays, Target
+from .looks import choose_frames, survey
+
+PLAUSIBLE_DISTANCE_MM = 400, 800  # a guessed lens that puts the person outside this is the wrong guess
+
+
+@dataclass(frozen=True)
+class EyeModel:
+    lens: Lens
+    parameters: Array  # as geometry/eyeball.py lays them out
+    usual_cues_mm: Array
+
+
+class Eyeball(Operator):
+    """Turns each limbus into an optical axis. It learns where the person's eyeballs sit, and the focal length."""
+
+    state: EyeModel | None = None
+
+    def reset(self) -> None:
+        self._average: EyeModel | None = None
+
+    def process(self, limbus: Limbus) -> Rays:
+        model = self.state or self._average_eye(limbus)
+        lens = _fitted_lens(model.lens, limbus.head.lens)
+        seen = sight(limbus.points_px, limbus.head, lens)
+        origins_mm, axes, camera_from_head = optical_axes(model.parameters, model.usual_cues_mm, seen)
+        lens = lens.zoomed(math.exp(model.parameters[eyeball.LOG_ZOOM]))
+        return Rays(lens, camera_from_head, origins_mm, axes, limbus.spreads_mm / LIMBUS_DEPTH_MM, limbus.open)
+
+    def fit(self, inputs: Sequence[Limbus], targets: Sequence[Target]) -> None:
+        """Solves for the surface too, and leaves it for the mapper to find again."""
+        chosen = choose_frames(targets)
+        inputs, targets = [inputs[index] for index in chosen], [targets[index] for index in chosen]
+        lens = _plausible_lens(inputs)
+        sightings = [sight(limbus.points_px, limbus.head, _fitted_lens(lens, limbus.head.lens)) for limbus in inputs]
+        seen = Sighting(*map(np.array, zip(*sightings, strict=True)))
+        usual_cues_mm = np.median(seen.cues_mm, axis=0)
+        spreads_rad = np.array([limbus.spreads_mm for limbus in inputs]) / LIMBUS_DEPTH_MM
+        open_eyes = np.array([limbus.open for limbus in inputs])
+        looks, pose, _ = survey(targets, *optical_axes(eyeball.USUAL, usual_cues_mm, seen), spreads_rad, open_eyes)
+
+        count = len(eyeball.USUAL)
+        spreads = np.r_[eyeball.SPREADS, surface.SPREADS]
+        spreads[eyeball.LOG_ZOOM] *= not lens.known
+
+        def predict(tries: Array) -> Array:
+            return surface.points_on_surface_mm(
+                tries[..., count:], *optical_axes(tries[..., :count], usual_cues_mm, seen)
+            )
+
+        fit = fit_looks(predict, np.r_[eyeball.USUAL, pose], spreads, looks)
+        self.state = EyeModel(lens, fit.parameters[:count], usual_cues_mm)
+
+    def _average_eye(self, limbus: Limbus) -> EyeModel:
+        if self._average is None or self._average.lens.size_px != limbus.head.lens.size_px:
+            self._average = EyeModel(_plausible_lens([limbus]), eyeball.USUAL, np.zeros((2, eyeball.CUES)))
+        return self._average
+
+
+def _plausible_lens(inputs: Sequence[Limbus]) -> Lens:
+    lens = inputs[0].head.lens
+    if lens.known:
+        return lens
+    distance_mm = lens.fx / median(limbus.head.px_per_mm for limbus in inputs)
+    return lens.zoomed(float(np.clip(distance_mm, *PLAUSIBLE_DISTANCE_MM)) / distance_mm)
+
+
+def _fitted_lens(calibrated: Lens, current: Lens) -> Lens:
+    (width, height), (old_width, old_height) = current.size_px, calibrated.size_px
+    if not math.isclose(width / height, old_width / old_height, rel_tol=0.005):
+        raise InputError(
+            f"The frames are {width}x{height}, but calibration used {old_width}x{old_height}, which is another view. "
+            "Set the camera as it was, or calibrate again."
+        )
+    return calibrated if width == old_width else calibrated.resized(current.size_px)

@@ -1,0 +1,41 @@
+import math
+from collections import deque
+from dataclasses import replace
+from statistics import median
+
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from ...pipeline import Operator, Stamp
+from ..messages import Gaze
+
+USUAL_JITTER = 0.25  # the step between two frames of a fixation, over `error_mm`, until it has been measured
+STEPS_KEPT = 31
+
+
+class Smooth(Operator):
+    """Averages the frames of a fixation, each by its precision, and starts afresh at a saccade."""
+
+    memory_s: NonNegativeFloat = 0.3
+    """How fast earlier frames fade. 0 turns smoothing off."""
+    saccade_jitters: PositiveFloat = 2.2
+    """A step this many times the usual one between frames is a saccade."""
+
+    def reset(self) -> None:
+        self._point_mm, self._raw_mm, self._weight, self._t = 0j, 0j, 0.0, 0.0
+        self._steps = deque([USUAL_JITTER] * 3, maxlen=STEPS_KEPT)
+
+    def process(self, gaze: Gaze, stamp: Stamp) -> Gaze:
+        width_mm, height_mm = gaze.surface.size_mm
+        raw_mm = complex(gaze.point[0] * width_mm, gaze.point[1] * height_mm)
+        # Most steps fall within fixations, so their median is the noise. It is capped for a person who never rests.
+        jitter_mm = min(median(self._steps), 2 * USUAL_JITTER) * gaze.error_mm
+        surprise = abs(raw_mm - self._point_mm) / (self.saccade_jitters * jitter_mm + 1e-9)
+        age = (stamp.t - self._t) / self.memory_s if self.memory_s else math.inf
+        if self._weight:
+            self._steps.append(abs(raw_mm - self._raw_mm) / gaze.error_mm)
+
+        precision = gaze.error_mm**-2
+        self._weight = self._weight * math.exp(-age - surprise**4) + precision
+        self._point_mm += (raw_mm - self._point_mm) * precision / self._weight
+        self._raw_mm, self._t = raw_mm, stamp.t
+        return replace(gaze, point=(self._point_mm.real / width_mm, self._point_mm.imag / height_mm))

@@ -1,0 +1,70 @@
+"""A pinhole camera with OpenCV's lens distortion."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from . import Array, unit
+
+USUAL_FOCAL_LENGTH = 0.75  # over the picture's longer side: a view 67 degrees wide
+
+
+@dataclass(frozen=True, slots=True)
+class Lens:
+    size_px: tuple[int, int]
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] = ()
+    known: bool = True  # false for a guess, which calibration may improve
+
+    @classmethod
+    def guess(cls, size_px: tuple[int, int]) -> "Lens":
+        focal_px = USUAL_FOCAL_LENGTH * max(size_px)
+        return cls(size_px, focal_px, focal_px, (size_px[0] - 1) / 2, (size_px[1] - 1) / 2, known=False)
+
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def zoomed(self, factor: float) -> "Lens":
+        return replace(self, fx=self.fx * factor, fy=self.fy * factor)
+
+    def resized(self, size_px: tuple[int, int]) -> "Lens":
+        """The same view, in another number of pixels."""
+        x, y = size_px[0] / self.size_px[0], size_px[1] / self.size_px[1]
+        centre_px = {"cx": (self.cx + 0.5) * x - 0.5, "cy": (self.cy + 0.5) * y - 0.5}
+        return replace(self, size_px=size_px, fx=self.fx * x, fy=self.fy * y, **centre_px)  # type: ignore[arg-type]
+
+    def rays(self, points_px: Array) -> Array:
+        """The unit direction through each point, in the camera's frame."""
+        rays = np.ones((*points_px.shape[:-1], 3))
+        if any(self.distortion):
+            flat_px = points_px.reshape(-1, 1, 2).astype(float)
+            rays[..., :2] = cv2.undistortPoints(flat_px, self.matrix, np.array(self.distortion)).reshape(
+                points_px.shape
+            )
+        else:
+            rays[..., :2] = (points_px - (self.cx, self.cy)) / (self.fx, self.fy)
+        return unit(rays)
+
+    def project(self, points_mm: Array) -> Array:
+        no_move, distortion = np.zeros(3), np.array(self.distortion or (0.0,) * 4)
+        points_px, _ = cv2.projectPoints(
+            points_mm.reshape(-1, 3).astype(float), no_move, no_move, self.matrix, distortion
+        )
+        return points_px.reshape(*points_mm.shape[:-1], 2)
+
+
+def camera_from_view(ray: Array) -> Array:
+    """The shortest rotation that takes the z axis to each unit ray."""
+    x, y, z = ray[..., 0], ray[..., 1], ray[..., 2]
+    bend = 1 / (1 + z)
+    rotation = np.empty((*z.shape, 3, 3))
+    rotation[..., 0, 0], rotation[..., 1, 1] = 1 - x * x * bend, 1 - y * y * bend
+    rotation[..., 0, 1] = rotation[..., 1, 0] = -x * y * bend
+    rotation[..., 2, :2] = -ray[..., :2]
+    rotation[..., 2] = ray
+    return rotation

@@ -1,0 +1,102 @@
+"""From points in the picture to each eye's optical axis, for an eyeball that is fixed in the head.
+
+The limbus's centre turns on a sphere around the eyeball's centre, so its offset across the line of sight gives the
+axis. The eyeball's centre is hidden and is the main source of error. The network's estimate of it is corrected by a
+linear blend of other cues, which calibration learns for each person.
+
+As in `surface`, parameters and frames may have any leading axes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...models.eye import EYEBALL, INNER, LIMBUS, LOWER, OUTER, UPPER
+from . import Array, length, unit
+from .camera import Lens, camera_from_view
+from .head import EYEBALLS_MM, Head
+from .surface import OUTWARD
+
+LIMBUS_DEPTH_MM = 10.45  # from the eyeball's centre to the limbus's plane
+
+# Each cue, in millimetres, with how far its weight may stray in correcting the outward and the downward offset.
+CUE_SPREADS = {
+    "limbus outward": (0.1, 0.05),
+    "limbus down": (0.05, 0.15),
+    "mesh outward": (0.2, 0.02),
+    "mesh down": (0.02, 0.2),
+    "inner corner outward": (0.15, 0.02),
+    "inner corner down": (0.02, 0.15),
+    "outer corner outward": (0.15, 0.02),
+    "outer corner down": (0.02, 0.15),
+    "upper lid down": (0.04, 0.15),
+    "lower lid down": (0.04, 0.15),
+    "head outward": (0.1, 0.03),
+    "head down": (0.03, 0.1),
+    "limbus outward squared": (0.04, 0.04),
+    "limbus down squared": (0.04, 0.04),
+    "limbus outward times down": (0.04, 0.04),
+}
+CUES = len(CUE_SPREADS)
+# The parameters: the logarithms of corrections to the focal length and the head's size, the offset of the eyeballs'
+# centres, the cues' weights, and how the two eyes' weights differ.
+LOG_ZOOM, LOG_SIZE = 0, 1
+OFFSETS, WEIGHTS, DIFFERENCES = slice(2, 6), slice(6, 6 + 2 * CUES), slice(6 + 2 * CUES, 6 + 4 * CUES)
+_weight_spreads = np.ravel(list(CUE_SPREADS.values()))
+SPREADS = np.r_[0.18, 0.05, [0.8] * 4, _weight_spreads, 0.3 * _weight_spreads]
+USUAL = np.zeros(len(SPREADS))
+
+
+class Sighting(NamedTuple):
+    """What the model needs of one frame, or of a stack of them."""
+
+    origins_mm: Array  # (2, 3) for an average head and the lens as given
+    view_from_head: Array
+    view_from_eye: Array  # (2, 2, 2) the directions outward and down, for each eye
+    cues_mm: Array  # (2, CUES)
+
+
+def sight(points_px: Array, head: Head, lens: Lens) -> Sighting:
+    """`points_px` are the eye network's, in the picture."""
+    view_from_head = head.view_from_head
+    mesh_px = head.centre_px + head.px_per_mm * EYEBALLS_MM @ view_from_head[:2].T
+    rays = lens.rays(np.concatenate([points_px, mesh_px[:, None]], axis=1))
+    centres = rays[:, EYEBALL]
+    distances_mm = _depth_mm(centres, head, lens) / centres[:, 2]
+
+    x, y = unit(view_from_head[:2, 0]).tolist()
+    view_from_eye = np.array([[[x, -y], [y, x]], [[-x, -y], [-y, x]]])
+    offsets_mm = (
+        rays @ camera_from_view(centres)[..., :2] @ view_from_eye * (distances_mm - LIMBUS_DEPTH_MM)[:, None, None]
+    )
+    cues_mm = np.empty((2, CUES))
+    cues_mm[:, :8] = offsets_mm[:, [LIMBUS, -1, INNER, OUTER]].reshape(2, 8)
+    cues_mm[:, 8:10] = offsets_mm[:, [UPPER, LOWER], 1]
+    cues_mm[:, 10:12] = LIMBUS_DEPTH_MM * view_from_head[:2, 2] @ view_from_eye
+    cues_mm[:, 12:] = cues_mm[:, [0, 1, 0]] * cues_mm[:, [0, 1, 1]] / 4
+    return Sighting(centres * distances_mm[:, None], view_from_head, view_from_eye, cues_mm)
+
+
+def _depth_mm(centres: Array, head: Head, lens: Lens) -> float:
+    """From the size of the mesh and from the angle between the eyes, which err independently."""
+    straightness = float(unit(centres[0] + centres[1])[2])
+    by_mesh_mm = math.sqrt(lens.fx * lens.fy / straightness) / head.px_per_mm
+    baseline_mm = 2 * EYEBALLS_MM[0, 0] * float(length(head.view_from_head[:2, 0]))
+    by_eyes_mm = baseline_mm / (float(length(centres[0] - centres[1])) + 1e-9) * straightness
+    return math.sqrt(by_mesh_mm * min(max(by_eyes_mm, 0.8 * by_mesh_mm), 1.25 * by_mesh_mm))
+
+
+def optical_axes(parameters: Array, usual_cues_mm: Array, seen: Sighting) -> tuple[Array, Array, Array]:
+    """The eyeballs' centres, their optical axes, and the head's rotation, all in the camera's frame."""
+    leading = parameters.shape[:-1]
+    weights, differences = (parameters[..., part].reshape(*leading, 1, CUES, 2) for part in (WEIGHTS, DIFFERENCES))
+    blend_mm = np.matvec((weights + OUTWARD[:, None, None] * differences).mT, seen.cues_mm - usual_cues_mm)
+    offsets_mm = seen.cues_mm[..., :2] + parameters[..., OFFSETS].reshape(*leading, 2, 2) + blend_mm
+    across = np.matvec(seen.view_from_eye, offsets_mm / LIMBUS_DEPTH_MM)
+    toward = -np.sqrt(np.maximum(1 - np.vecdot(across, across), 0.05))
+
+    stretch = np.exp(parameters[..., LOG_SIZE, None] + parameters[..., LOG_ZOOM, None] * (0, 0, 1))
+    origins_mm = seen.origins_mm * stretch[..., None, :]
+    axes = np.matvec(camera_from_view(unit(origins_mm)), np.concatenate([across, toward[..., None]], axis=-1))
+    return origins_mm, unit(axes), camera_from_view(unit(origins_mm.sum(-2))) @ seen.view_from_head

@@ -1,0 +1,1 @@
+"""From a crop to where the iris is."""

@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...pipeline import Capture
+from ..messages import Frame
+from .base import FrameSource
+from .media import list_pictures, read_pictures, read_video, video_length
+from .recording_format import read_description
+
+
+class Recording(FrameSource):
+    """Reads one camera of a recording."""
+
+    path: Path
+    """The folder that holds `recording.yaml`."""
+    camera: str | None = None
+    """Without a name: `main`, else `centre`, else the first."""
+
+    def open(self) -> None:
+        self._camera = read_description(self.path).camera(self.camera)
+        self._frames = self.path / self._camera.frames
+        self.intrinsics = self.intrinsics or self._camera.intrinsics
+
+    def read(self) -> Iterator[Capture[Frame]]:
+        read = read_pictures if self._frames.is_dir() else read_video
+        return (self.capture(image, time_s) for image, time_s in read(self._frames, self._camera.fps))
+
+    def length(self) -> int | None:
+        return len(list_pictures(self._frames)) if self._frames.is_dir() else video_length(self._frames)

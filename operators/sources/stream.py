@@ -1,0 +1,72 @@
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import av
+from av.container import InputContainer
+from pydantic import PositiveFloat
+
+from ...pipeline import Capture, InputError
+from ..messages import Frame
+from .base import NO_CAMERA, RETRY_S, FrameSource
+from .media import check_size, upright
+
+
+class Stream(FrameSource):
+    """Reads a network camera (RTSP, HTTP and whatever else FFmpeg opens), and reconnects when it fails."""
+
+    live = True
+
+    url: str
+    timeout_s: PositiveFloat = 5
+    endless: bool = False
+    """Also reconnect when the sender ends the stream in good order."""
+
+    def open(self) -> None:
+        try:
+            self._container: InputContainer | None = self._connect()
+        except av.FFmpegError as error:
+            # FFmpeg's own message holds the whole URL, password and all.
+            raise InputError(
+                f"Cannot open {self._name}: {error.strerror}. Check the address, and that it is on."
+            ) from None
+
+    def read(self) -> Iterator[Capture[Frame]]:
+        while True:
+            with suppress(av.FFmpegError):
+                # The container is closed by the thread that reads it: FFmpeg would crash otherwise.
+                container, self._container = self._container or self._connect(), None
+                with container:
+                    yield from self._frames(container)
+                if not self.endless:
+                    return
+            yield Capture(NO_CAMERA, time.perf_counter(), time.time())
+            time.sleep(RETRY_S)
+
+    def close(self) -> None:
+        if self._container:
+            self._container.close()
+
+    @property
+    def _name(self) -> str:
+        """Without credentials, which may also be in the path or the query."""
+        return f"the {urlsplit(self.url).scheme} stream from {urlsplit('//' + self.url.split('://')[-1].split('@')[-1]).netloc}"
+
+    def _connect(self) -> InputContainer:
+        container = av.open(self.url, timeout=self.timeout_s, options={"analyzeduration": "200000"})
+        if not container.streams.video:
+            container.close()
+            raise InputError(f"There is no video in {self._name}. Check the address.")
+        return container
+
+    def _frames(self, container: InputContainer) -> Iterator[Capture[Frame]]:
+        started_s = time.perf_counter()
+        for frame in container.decode(video=0):
+            check_size(frame.width, frame.height, self._name)
+            if container.duration and frame.time is not None:  # a file on a server would arrive all at once
+                time.sleep(
+                    max(0, started_s + frame.time - (container.start_time or 0) / av.time_base - time.perf_counter())
+                )
+            now = time.perf_counter(), time.time()
+            yield self.capture(upright(frame), *now)

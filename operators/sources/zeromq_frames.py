@@ -1,0 +1,77 @@
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import msgpack
+import numpy as np
+import zmq
+from pydantic import BaseModel, Field, FiniteFloat
+
+from ...pipeline import Capture
+from ...pipeline.codec import MALFORMED
+from ...pipeline.sockets import Keys, listening
+from ..geometry import Array
+from ..messages import Frame
+from .base import FrameSource
+from .media import MAX_SIDE_PX
+
+POLL_MS = 200
+log = logging.getLogger("gazepipe")
+
+
+class Message(BaseModel):
+    image: bytes = b""  # BGR bytes row by row if the size is given, or else a JPEG or PNG file
+    width: Annotated[int, Field(gt=0, le=MAX_SIDE_PX)] | None = None
+    height: Annotated[int, Field(gt=0, le=MAX_SIDE_PX)] | None = None
+    t: FiniteFloat | None = None
+    unix_time: FiniteFloat | None = None
+    end: bool = False
+
+
+class ZeromqFrames(FrameSource):
+    """Takes frames that another program pushes over ZeroMQ, each as one msgpack map."""
+
+    address: str = "tcp://127.0.0.1:5578"
+    """Where to listen. Any address but loopback needs `key`."""
+    key: Path | None = None
+    """This machine's `.key_secret` file. Only senders whose `.key` files lie beside it are let in."""
+    live: bool = True
+    """With false, no frame is dropped and the sender waits instead."""
+
+    def open(self) -> None:
+        self._held = ExitStack()
+        self._socket = self._held.enter_context(listening(zmq.PULL, self.address, Keys.beside(self.key), rcvhwm=2))
+
+    def read(self) -> Iterator[Capture[Frame]]:
+        while not self.stopping:
+            if not self._socket.poll(POLL_MS):
+                continue
+            time_s, unix_time = time.perf_counter(), time.time()
+            try:
+                message = Message.model_validate(msgpack.unpackb(self._socket.recv()))
+                if message.end:
+                    return
+                image = _picture(message)
+            except (*MALFORMED, cv2.error) as error:
+                log.warning("Dropped a message that is not a frame (%s).", type(error).__name__)
+                continue
+            yield self.capture(image, time_s if message.t is None else message.t, message.unix_time or unix_time)
+
+    def close(self) -> None:
+        self._held.close()
+
+
+def _picture(message: Message) -> Array:
+    data = np.frombuffer(message.image, np.uint8)
+    image = (
+        data.reshape(message.height, message.width, 3)
+        if message.width and message.height
+        else cv2.imdecode(data, cv2.IMREAD_COLOR)
+    )
+    if image is None or max(image.shape) > MAX_SIDE_PX:
+        raise ValueError("no picture, or too large a one")
+    return image
