@@ -52,3 +52,8 @@ everything: .venv/.installed-dev .venv/.installed-train peers
 	$(PYTHON) -m venv .venv-mediapipe
 	.venv-mediapipe/$(PIP_INSTALL) --editable ".[mediapipe]"
 	touch $@
+
+.venv-transports/.installed:
+	$(PYTHON) -m venv .venv-transports
+	.venv-transports/$(PIP_INSTALL) dora-rs==1.1.0 dora-rs-cli==1.1.0 ezmsg==3.9.0 numpy
+	touch $@

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, mode
 
 from .operators.messages import Gaze, Target
-from .pipeline import InputError
+from .pipeline import InputError, Missing
 from .pipeline.calibration import Calibration
 from .pipeline.packet import Packet
 
@@ -62,3 +62,18 @@ def cross_validate(calibration: Calibration, packets: Sequence[Packet], targets:
     return Accuracy.of(by_point) or Accuracy.of(
         held_out([index % 2 for index in range(len(targets))], (0, 1)), "frames"
     )
+
+
+def unusable_targets(packets: Sequence[Packet], targets: Sequence[Target]) -> str:
+    """A sentence on the targets for which no frame gave any measurement, or nothing."""
+    values: dict[Target, list[object]] = defaultdict(list)
+    for packet, target in zip(packets, targets, strict=True):
+        values[target] += packet.values.values()
+    reasons = {
+        target: mode(value.reason for value in each if isinstance(value, Missing))
+        for target, each in values.items()
+        if all(isinstance(value, Missing) for value in each)
+    }
+    named = [f"({target.x:g}, {target.y:g}): {reason}" for target, reason in reasons.items()]
+    more = f", and {len(named) - 4} more" if len(named) > 4 else ""
+    return f"No frame was usable at {'; '.join(named[:4])}{more}." if named else ""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import graphs
-from .accuracy import Accuracy, cross_validate
+from .accuracy import Accuracy, cross_validate, unusable_targets
 from .inputs import Input, recording_of, with_input
 from .operators.messages import Gaze, Surface
 from .operators.sinks.row import GazePoint, gaze_point
@@ -72,19 +72,24 @@ class Tracker:
             raise InputError(
                 f"{recording} is not a recording. Calibration needs a folder with recording.yaml and targets.csv."
             )
-        targets, looks, frames = read_targets(folder), [], 0
+        targets = read_targets(folder)
         with closing(self.packets(calibration.front, keep=calibration.measured)) as packets:
-            for packet in watch(calibration.front, packets) if watch else packets:
-                frames += 1
-                if packet.stamp.frame in targets:
-                    looks.append(calibration.trimmed(packet))
-        if len(looks) < len(targets):
+            shown = watch(calibration.front, packets) if watch else packets
+            frames = [calibration.trimmed(packet) for packet in shown]
+        if targets and max(targets) >= len(frames):
             raise InputError(
-                f"{folder / TARGETS_FILE} names frame {max(targets)}, but the last frame is {frames - 1}. "
+                f"{folder / TARGETS_FILE} names frame {max(targets)}, but the last frame is {len(frames) - 1}. "
                 "Frames count from 0."
             )
-        truths = [targets[packet.stamp.frame] for packet in looks]
-        self.profile = calibration.profile(looks, truths)
+        looks = [frames[number] for number in sorted(targets)]
+        truths = [targets[number] for number in sorted(targets)]
+        unusable = unusable_targets(looks, truths)
+        try:
+            self.profile = calibration.profile(frames, [targets.get(number) for number in range(len(frames))])
+        except InputError as error:
+            raise InputError(f"{error} {unusable}".strip()) from error
+        if unusable:
+            log.warning(unusable)
         return cross_validate(calibration, looks, truths)
 
     def save(self, profile: PathLike) -> None:

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..pipeline.errors import InputError, RunError
-from . import bench, calibrate, check, demo, draw, keys, listen, ops, run, train
+from . import bench, calibrate, check, demo, draw, keys, label, lens, listen, ops, run, train
 
 app = typer.Typer(
     help="An eye tracker from ordinary cameras.",
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo, calibrate.calibrate, run.run, listen.listen, check.check, bench.bench, bench.compare,
-    ops.ops, ops.schema, draw.draw, keys.keys, train.train,
+    ops.ops, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
 ):  # fmt: skip
     app.command()(command)
 

@@ -62,7 +62,7 @@ def run(
             for _ in tally.watch(prepared, packets):
                 pass
     except KeyboardInterrupt:
-        if not tally.live:  # for a camera, this is the usual end
+        if not (realtime or prepared.live):  # for a camera, this is the usual end
             raise
     if tally.statuses:
         print(tally, file=sys.stderr)

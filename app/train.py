@@ -17,6 +17,7 @@ def train(
     steps: Annotated[
         int | None, Option(min=1, help=f"{FRESH_STEPS} by default, or {TUNING_STEPS} with --tune.")
     ] = None,
+    plain_loss: Annotated[bool, Option("--plain-loss", help="Cross-entropy in place of ASGaze's losses.")] = False,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Trains the eye network. Use the result with --set segment.model=FILE."""
@@ -38,7 +39,7 @@ def train(
             f"{folder} has masks but no labels.csv with points, so it cannot teach from nothing. Add --tune."
         )
     trainer, steps = (
-        Trainer(eyes, start=WEIGHTS if tune else None, seed=seed),
+        Trainer(eyes, start=WEIGHTS if tune else None, plain_loss=plain_loss, seed=seed),
         steps or (TUNING_STEPS if tune else FRESH_STEPS),
     )
     recent_px: deque[float] = deque(maxlen=200)

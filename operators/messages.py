@@ -8,9 +8,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ..pipeline import Missing
 from .geometry import Array
 from .geometry.camera import Lens
 from .geometry.head import Head
+
+IRIS_TOO_SMALL = Missing("iris_too_small")
 
 Length = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(gt=0)]
@@ -35,6 +38,11 @@ class Eyes:
     open: tuple[bool, bool]
     crops: Array  # as models/eye.py describes
     picture_from_crop: Array  # (2, 2, 3) affine maps
+    fine: Array  # the crops in grey, at a whole multiple of their size that keeps the picture's detail
+
+    def in_picture(self, points_px: Array) -> Array:
+        """From (2, any, 2) points in the crops."""
+        return points_px @ self.picture_from_crop[:, :, :2].mT + self.picture_from_crop[:, None, :, 2]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,35 @@ class Limbus:
 
 
 @dataclass(frozen=True, slots=True)
+class Boundaries:
+    head: Head
+    rims_px: Array  # (2, spokes, 2) on the limbus, in the picture; NaN where it is hidden
+    points_px: Array  # as in Limbus
+
+
+@dataclass(frozen=True, slots=True)
+class Irises:
+    head: Head
+    open: tuple[bool, bool]
+    camera_from_eye: Array  # (2, 3, 3) the view whose z axis runs through each eyeball's centre
+    ellipses: Array  # (2, 5) in that view's plane z = 1, as geometry/ellipse.py lays them out
+    covariances: Array  # (2, 5, 5)
+
+
+@dataclass(frozen=True, slots=True)
+class Circles:
+    """For each eye, the two circles that fit its ellipse, in no set order. They are in the camera's frame."""
+
+    lens: Lens
+    camera_from_head: Array
+    open: tuple[bool, bool]
+    centres_mm: Array  # (2, 2, 3)
+    normals: Array  # (2, 2, 3)
+    spreads_rad: Array  # (2,)
+    eyeball_rays: Array  # (2, 3) from the camera toward each eyeball's centre
+
+
+@dataclass(frozen=True, slots=True)
 class Rays:
     """Each eye's optical axis, in the camera's frame."""
 
@@ -69,6 +106,8 @@ class Rays:
 class Surface:
     size_mm: tuple[Length, Length]
     size_px: tuple[Count, Count]
+    name: str = "main"
+    beside_camera: bool = True  # the camera is in or near its plane
 
 
 @dataclass(frozen=True, slots=True)

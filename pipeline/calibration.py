@@ -43,6 +43,7 @@ class Calibration:
         return Packet(packet.stamp, {name: packet.values[name] for name in self.measured})
 
     def fit(self, packets: Sequence[Packet], targets: Sequence[Any]) -> dict[str, Learned]:
+        """A frame whose target is None teaches nothing, but operators that remember earlier frames still see it."""
         packets, learned = [self.trimmed(packet) for packet in packets], {}
         with Stage(replace(node, state=None) for node in self._rest) as stage:
             for node, step in zip(self._rest, stage.steps, strict=True):
@@ -67,13 +68,16 @@ class Calibration:
         return [packet.values.get(self._graph.output) for packet in packets]
 
     def profile(self, packets: Sequence[Packet], targets: Sequence[Any]) -> Profile:
-        measurements = {}
+        measurements, looks = {}, [pair for pair in zip(packets, targets, strict=True) if pair[1] is not None]
         for name in self.measured:
-            values = [to_plain(Any, packet.values[name]) for packet in packets]
+            values = [to_plain(Any, packet.values[name]) for packet, _ in looks]
             if not _holds_picture(values):
                 measurements[name] = values
         return Profile(
-            self.fit(packets, targets), weight_digests(self._graph), to_plain(Any, list(targets)), measurements
+            self.fit(packets, targets),
+            weight_digests(self._graph),
+            [to_plain(Any, target) for _, target in looks],
+            measurements,
         )
 
 
@@ -81,7 +85,7 @@ def _examples(step: Step, packets: Sequence[Packet], targets: Sequence[Any]) -> 
     """For each frame that the operator would have been called on, its one input or a dict of several."""
     inputs, kept = [], []
     for packet, target in zip(packets, targets, strict=True):
-        if not isinstance(arguments := step.arguments(packet), Missing):
+        if target is not None and not isinstance(arguments := step.arguments(packet), Missing):
             inputs.append(next(iter(arguments.values())) if len(arguments) == 1 else arguments)
             kept.append(target)
     return inputs, kept

@@ -8,6 +8,7 @@ from typing import Any
 
 from .errors import InputError, suggest
 from .node import ONLY_INPUT, Node
+from .operator import Source
 from .signature import type_name
 
 
@@ -25,6 +26,10 @@ class Graph:
     @property
     def sources(self) -> list[Node]:
         return [node for node in self.nodes.values() if node.is_source]
+
+    @property
+    def live(self) -> bool:
+        return any(isinstance(source := node.build(), Source) and source.live for node in self.sources)
 
     def with_nodes(self, *nodes: Node) -> "Graph":
         """Adds the nodes, or replaces those of the same name."""

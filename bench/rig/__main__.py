@@ -1,6 +1,7 @@
 """The simulator's command line: `python -m bench.rig --help`."""
 
 import os
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,7 @@ from .patches import render_patches
 from .person import Person
 from .recordings import Conditions, render_set
 from .renderer import Renderer
+from .trials import TRIALS
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 AssetsFolder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="The head model, skins and rooms.")]
@@ -55,6 +57,23 @@ def webcam(
         conditions = Conditions.hard(each, glasses=glasses) if hard else Conditions(glasses=glasses)
         scene = scenes.webcam(np.random.default_rng(each))
         render_set(renderer, Person(library, each), scene, conditions, folder / f"{each}{'-glasses' * glasses}")
+
+
+@app.command()
+def asgaze(
+    folder: Path,
+    assets: AssetsFolder,
+    seed: Annotated[int, typer.Option(min=0, max=FIRST_TRAINING_SEED - 1, help="The first person's.")],
+    people: Annotated[int, typer.Option(min=1)] = 1,
+    only: Annotated[list[str] | None, typer.Option(help=f"Some of: {', '.join(TRIALS)}.")] = None,
+) -> None:
+    """Renders each person in each of ASGaze's experiments, with a telephoto camera."""
+    library, renderer = Assets(assets), Renderer()
+    for name, each in track(list(product(only or TRIALS, range(seed, seed + people))), "Rendering"):
+        trial, person = TRIALS[name], Person(library, each)
+        person.limbus_ovality = trial.ovality
+        scene = scenes.phone(trial.surface_mm, trial.distance_mm, trial.tilt_deg, trial.head_reach)
+        render_set(renderer, person, scene, trial.conditions, folder / name / str(each))
 
 
 app()

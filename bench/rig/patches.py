@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from rich.progress import track
 
+from gazepipe.models.eye import PATCH_SIZE_PX, PATCH_WIDTH_MM
+
 from .arrays import Array, unit
 from .assets import Assets
 from .glasses import Glasses
@@ -20,7 +22,6 @@ from .renderer import Renderer
 from .sensor import develop, exposure_for, quantise
 from .view import View
 
-SIZE_PX, WIDTH_MM = (176, 132), 64
 POSES_A_PERSON, POSES_A_LIGHT, VIEWS_A_POSE = 10, 2, 2
 CORNER_LANDMARKS = (42, 45), (39, 36)  # inner and outer, for each eye
 UPPER_LID, LOWER_LID = 9, 29  # places in the loop of the lid's margin
@@ -104,11 +105,14 @@ def _close_up(pose: Pose, eye: int, camera_mm: Array) -> View:
     """Centred between the eye's corners and level with the line through both eyes, as the tracker crops."""
     middle_mm = pose.vertices_mm[pose.person.assets.landmarks[list(CORNER_LANDMARKS[eye])]].mean(0)
     view = View.aimed(
-        camera_mm, middle_mm, SIZE_PX[0] / WIDTH_MM * float(np.linalg.norm(camera_mm - middle_mm)), SIZE_PX
+        camera_mm,
+        middle_mm,
+        PATCH_SIZE_PX[0] / PATCH_WIDTH_MM * float(np.linalg.norm(camera_mm - middle_mm)),
+        PATCH_SIZE_PX,
     )
     cos, sin = unit(-np.diff(view.project(pose.eye_centres_mm), axis=0)[0])
     roll = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-    return View(view.position_mm, roll @ view.camera_from_world, view.matrix, SIZE_PX)
+    return View(view.position_mm, roll @ view.camera_from_world, view.matrix, PATCH_SIZE_PX)
 
 
 def _labels(pose: Pose, view: View, eye: int, glasses: Glasses | None) -> dict[str, object]:
@@ -127,5 +131,5 @@ def _labels(pose: Pose, view: View, eye: int, glasses: Glasses | None) -> dict[s
     row: dict[str, object] = {"eye": f"{pose.person.seed}-{'lr'[eye]}"}
     for name, point_mm in points_mm.items():
         x_px, y_px = glasses.seen_px(pose, view, eye, point_mm) if glasses else view.project(point_mm)
-        row |= {f"{name}_x": f"{SIZE_PX[0] - 1 - x_px if eye else x_px:.3f}", f"{name}_y": f"{y_px:.3f}"}
+        row |= {f"{name}_x": f"{PATCH_SIZE_PX[0] - 1 - x_px if eye else x_px:.3f}", f"{name}_y": f"{y_px:.3f}"}
     return row

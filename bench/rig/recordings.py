@@ -54,7 +54,7 @@ def render_set(renderer: Renderer, person: Person, scene: Scene, conditions: Con
         truth: dict[str, list[Array]] = defaultdict(list)
         with av.open(folder / name / "main.mp4", "w") as video:
             stream = video.add_stream("libx264", FPS, options={"crf": str(conditions.quality), "preset": "veryfast"})
-            stream.width, stream.height = camera.view.size_px
+            stream.cctx.width, stream.cctx.height = camera.view.size_px
             for moment in moments:
                 target_mm = scene.on_surface_mm(moment.target[None])[0] + rng.normal(0, FIXATION_SCATTER_MM, 3) * [
                     1,

@@ -47,12 +47,12 @@ def webcam(rng: np.random.Generator) -> Scene:
     return Scene((width_mm, width_mm * 9 / 16), top_mm, {"main": view}, Task(THIRTEEN, 6, SWAYING), test)
 
 
-def phone(surface_mm: tuple[float, float], distance_mm: float, tilt_deg: float) -> Scene:
-    """A telephoto camera in the surface's plane, tilted up at the face."""
-    depth_mm = FACE_MM[2] + distance_mm
+def phone(surface_mm: tuple[float, float], distance_mm: float, tilt_deg: float, head_reach: Array) -> Scene:
+    """A telephoto camera in the surface's plane, tilted up at the face. It stands under a large surface, and on top of
+    a small one, as a phone's own does."""
     camera_mm = FACE_MM + distance_mm * np.array([0, -np.tan(np.radians(tilt_deg)), 1])
-    view = View.aimed(camera_mm, FACE_MM, 2800, (1080, 1920))
-    top_mm = np.array([0, 0.45 * surface_mm[1], depth_mm])
+    view = View.aimed(camera_mm, FACE_MM, 7 * min(distance_mm, 400), (1080, 1280))
+    top_mm = np.array([0, 0.45 * surface_mm[1] if surface_mm[0] > 200 else camera_mm[1] - 8, camera_mm[2]])
     return Scene(
-        surface_mm, top_mm, {"main": view}, Task(CORNERS, 10, STILL), Task(GRID, 4, 2 * STILL), lens_known=True
+        surface_mm, top_mm, {"main": view}, Task(CORNERS, 6, STILL), Task(GRID, 3, head_reach), lens_known=True
     )

@@ -11,10 +11,9 @@ import torch
 from torch import Tensor
 
 from ...pipeline import InputError
-from ..eye import CROP_SIZE_PX, CROP_WIDTH_MM, EYEBALL, IRIS, POINTS
+from ..eye import CROP_SIZE_PX, EYEBALL, IRIS, POINTS, centred_crop
 from .augment import Array, degrade, misplace, warp_finely
 
-IMAGE_WIDTH_MM = 64
 HEAD_STEPS = "head_x", "head_y", "head_z"
 _SHARES = np.eye(3, dtype="u1")[[0, 1, 2] + [IRIS] * 253] * 255  # a pupil, marked 3, counts as iris
 
@@ -45,11 +44,13 @@ def read_eyes(folder: Path) -> list[LabelledEye]:
     eyes = []
     for path in sorted(folder.glob("[!.]*.jpg")):
         image, mask = cv2.imread(path), cv2.imread(path.with_suffix(".png"), cv2.IMREAD_GRAYSCALE)
-        if image is None or mask is None or mask.shape != image.shape[:2] or mask.max() > IRIS + 1:
+        if image is None or mask is None or mask.shape != image.shape[:2]:
             raise InputError(
                 f"{path} needs a mask of the same size beside it, {path.stem}.png, "
-                "with 0 for background, 1 for sclera and 2 for iris."
+                "with black for background, grey for sclera and white for iris."
             )
+        if mask.max() > IRIS + 1:  # shades, not class numbers
+            mask = np.digitize(mask, [64, 192]).astype(np.uint8)
         row = rows.get(path.stem, {})
         points_px = np.array(
             [[row.get(f"{name}_{axis}", "nan") for axis in "xy"] for name in POINTS + HEAD_STEPS], float
@@ -66,10 +67,7 @@ def make_batch(rng: np.random.Generator, eyes: list[LabelledEye]) -> Batch:
 
 
 def _sample(rng: np.random.Generator, eye: LabelledEye) -> tuple[Array, ...]:
-    size_px = np.array(eye.mask.shape[::-1])
-    zoom = CROP_SIZE_PX[0] / CROP_WIDTH_MM * IMAGE_WIDTH_MM / size_px[0]
-    centred = np.c_[zoom * np.eye(2), (np.array(CROP_SIZE_PX) - 1 - zoom * (size_px - 1)) / 2]
-    crop_from_image = misplace(rng, centred, wildly=rng.random() < 0.1)
+    crop_from_image = misplace(rng, centred_crop((eye.mask.shape[1], eye.mask.shape[0])), wildly=rng.random() < 0.1)
 
     crop = degrade(rng, warp_finely(eye.image, crop_from_image))
     covered = warp_finely(_SHARES.take(eye.mask, axis=0), crop_from_image)

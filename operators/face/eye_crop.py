@@ -3,7 +3,7 @@ import math
 import cv2
 import numpy as np
 
-from ...models.eye import CROP_SIZE_PX, CROP_WIDTH_MM
+from ...models.eye import CROP_MM_PER_PX, CROP_SIZE_PX
 from ...pipeline import Operator
 from ..geometry import Array
 from ..messages import Eyes, Face, Frame
@@ -17,15 +17,17 @@ class EyeCrop(Operator):
 
     def process(self, frame: Frame, face: Face) -> Eyes:
         middles_px = face.landmarks_px[CORNERS, :2].mean(1)
-        step_px = face.head.px_per_mm * CROP_WIDTH_MM / CROP_SIZE_PX[0]
+        step_px = face.head.px_per_mm * CROP_MM_PER_PX
         across = middles_px[0] - middles_px[1]
         x, y = across * (step_px / math.hypot(*across))
         turns = np.array([[[x, -y], [y, x]], [[-x, -y], [-y, x]]])
         picture_from_crop = np.dstack([turns, middles_px - turns @ MIDDLE_PX])
         # Where the picture is much finer than the crop, single samples would alias.
         fineness = min(math.ceil(step_px / 1.3), 4)
-        crops = np.array([_cut(frame.image, affine, fineness) for affine in picture_from_crop])
-        return Eyes(face.head, face.open, crops, picture_from_crop)
+        fine = [_cut(frame.image, affine, fineness) for affine in picture_from_crop]
+        crops = np.array([cv2.resize(each, CROP_SIZE_PX, interpolation=cv2.INTER_AREA) for each in fine])
+        greys = np.array([cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in fine])
+        return Eyes(face.head, face.open, crops, picture_from_crop, greys)
 
 
 def _cut(image: Array, picture_from_crop: Array, fineness: int) -> Array:
@@ -33,5 +35,4 @@ def _cut(image: Array, picture_from_crop: Array, fineness: int) -> Array:
     picture_from_fine = picture_from_crop @ np.array([[step, 0, corner], [0, step, corner], [0, 0, 1]])
     size_px = CROP_SIZE_PX[0] * fineness, CROP_SIZE_PX[1] * fineness
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    fine = cv2.warpAffine(image, picture_from_fine, size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(fine, CROP_SIZE_PX, interpolation=cv2.INTER_AREA)
+    return cv2.warpAffine(image, picture_from_fine, size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)

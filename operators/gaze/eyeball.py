@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from ...pipeline import InputError, Operator
+from ...pipeline import Operator
 from ..geometry import Array, eyeball, surface
 from ..geometry.camera import Lens
 from ..geometry.eyeball import LIMBUS_DEPTH_MM, Sighting, optical_axes, sight
@@ -33,7 +33,7 @@ class Eyeball(Operator):
 
     def process(self, limbus: Limbus) -> Rays:
         model = self.state or self._average_eye(limbus)
-        lens = _fitted_lens(model.lens, limbus.head.lens)
+        lens = model.lens.resized(limbus.head.lens.size_px)
         seen = sight(limbus.points_px, limbus.head, lens)
         origins_mm, axes, camera_from_head = optical_axes(model.parameters, model.usual_cues_mm, seen)
         lens = lens.zoomed(math.exp(model.parameters[eyeball.LOG_ZOOM]))
@@ -44,15 +44,17 @@ class Eyeball(Operator):
         chosen = choose_frames(targets)
         inputs, targets = [inputs[index] for index in chosen], [targets[index] for index in chosen]
         lens = _plausible_lens(inputs)
-        sightings = [sight(limbus.points_px, limbus.head, _fitted_lens(lens, limbus.head.lens)) for limbus in inputs]
+        sightings = [sight(limbus.points_px, limbus.head, lens.resized(limbus.head.lens.size_px)) for limbus in inputs]
         seen = Sighting(*map(np.array, zip(*sightings, strict=True)))
         usual_cues_mm = np.median(seen.cues_mm, axis=0)
         spreads_rad = np.array([limbus.spreads_mm for limbus in inputs]) / LIMBUS_DEPTH_MM
         open_eyes = np.array([limbus.open for limbus in inputs])
-        looks, pose, _ = survey(targets, *optical_axes(eyeball.USUAL, usual_cues_mm, seen), spreads_rad, open_eyes)
+        looks, pose, pose_spreads, _ = survey(
+            targets, *optical_axes(eyeball.USUAL, usual_cues_mm, seen), spreads_rad, open_eyes
+        )
 
         count = len(eyeball.USUAL)
-        spreads = np.r_[eyeball.SPREADS, surface.SPREADS]
+        spreads = np.r_[eyeball.SPREADS, pose_spreads]
         spreads[eyeball.LOG_ZOOM] *= not lens.known
 
         def predict(tries: Array) -> Array:
@@ -65,7 +67,7 @@ class Eyeball(Operator):
 
     def _average_eye(self, limbus: Limbus) -> EyeModel:
         if self._average is None or self._average.lens.size_px != limbus.head.lens.size_px:
-            self._average = EyeModel(_plausible_lens([limbus]), eyeball.USUAL, np.zeros((2, eyeball.CUES)))
+            self._average = EyeModel(_plausible_lens([limbus]), eyeball.USUAL, eyeball.USUAL_CUES_MM)
         return self._average
 
 
@@ -75,13 +77,3 @@ def _plausible_lens(inputs: Sequence[Limbus]) -> Lens:
         return lens
     distance_mm = lens.fx / median(limbus.head.px_per_mm for limbus in inputs)
     return lens.zoomed(float(np.clip(distance_mm, *PLAUSIBLE_DISTANCE_MM)) / distance_mm)
-
-
-def _fitted_lens(calibrated: Lens, current: Lens) -> Lens:
-    (width, height), (old_width, old_height) = current.size_px, calibrated.size_px
-    if not math.isclose(width / height, old_width / old_height, rel_tol=0.005):
-        raise InputError(
-            f"The frames are {width}x{height}, but calibration used {old_width}x{old_height}, which is another view. "
-            "Set the camera as it was, or calibrate again."
-        )
-    return calibrated if width == old_width else calibrated.resized(current.size_px)

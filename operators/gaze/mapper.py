@@ -1,19 +1,23 @@
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from pydantic import PositiveFloat
 
-from ...pipeline import Missing, Operator
-from ..geometry import Array, length, surface
-from ..geometry.fitting import fit_looks
+from ...pipeline import InputError, Missing, Operator
+from ..geometry import Array, length, parallel, surface
+from ..geometry.fitting import Looks, fit_looks
 from ..messages import Gaze, Rays, Surface, Target
-from .looks import choose_frames, survey
+from .looks import choose_frames, surfaces_of, survey
 
 MONITOR = Surface((531, 299), (1920, 1080))
 CAMERA_ABOVE_MM = 12
-UNCALIBRATED_NOISE = 4.0
+UNCALIBRATED_NOISE = 1.5
 ERROR_PER_NOISE = 3.0
+log = logging.getLogger("gazepipe")
 
 
 @dataclass(frozen=True)
@@ -21,54 +25,90 @@ class Mapping:
     surface: Surface
     pose: Array  # as geometry/surface.py lays it out
     mirrored: bool
-    noise: float  # how the calibration's errors compared with the spreads that the network gave
+    noise: float  # how the calibration's errors compared with the spreads that came with the rays
 
 
 class Mapper(Operator):
-    """Meets the eyes' visual axes with a flat surface. It learns the surface's pose, and each eye's kappa."""
+    """Meets the eyes' visual axes with flat surfaces. It learns each surface's pose, and each eye's kappa."""
 
     surface: Surface = MONITOR
     """`{size_mm, size_px}` to assume without a profile, with the camera above its middle."""
-    state: Mapping | None = None
+    method: Literal["pose", "parallel"] = "pose"
+    """`parallel` is ASGaze's own: four corners, no kappa, and a camera within 15 degrees of parallel to the surface."""
+    corner_tolerance_mm: PositiveFloat = 10
+    """With `parallel`, a corner has been looked at long enough once its mean is this sure."""
+    state: list[Mapping] | None = None
 
     def reset(self) -> None:
-        self._mapping = self.state or _assumed(self.surface)
-        self._turn = surface.surface_from_camera(self._mapping.pose)
-        self._kappa = surface.kappa_in_head(self._mapping.pose)
+        self._planes = [_Plane(mapping) for mapping in self.state or [_assumed(self.surface)]]
 
     def fit(self, inputs: Sequence[Rays], targets: Sequence[Target]) -> None:
-        chosen = choose_frames(targets)
-        origins_mm, axes, camera_from_head, spreads_rad, open_eyes = (
-            np.array([getattr(inputs[index], name) for index in chosen])
-            for name in ("origins_mm", "axes", "camera_from_head", "spreads_rad", "open")
-        )
-        geometry = origins_mm, axes, camera_from_head
-        looks, pose, mirrored = survey([targets[index] for index in chosen], *geometry, spreads_rad, open_eyes)
-        fit = fit_looks(lambda tries: surface.points_on_surface_mm(tries, *geometry), pose, surface.SPREADS, looks)
-        self.state = Mapping(targets[0].surface, fit.parameters, mirrored, float(np.sqrt(np.mean(fit.noise**2))))
+        self.state = []
+        for screen in surfaces_of(targets) or [self.surface]:
+            chosen = choose_frames(targets, screen)
+            self.state.append(self._fit_one([inputs[index] for index in chosen], [targets[index] for index in chosen]))
         self.reset()
 
     def process(self, rays: Rays) -> Gaze | Missing:
+        """The nearest surface that the gaze lands on, or else the one that it misses by least."""
+        gazes = [gaze for plane in self._planes if (gaze := plane.meet(rays))]
+        return min(gazes, key=_miss_then_distance) if gazes else Missing("looking_away")
+
+    def _fit_one(self, inputs: Sequence[Rays], targets: Sequence[Target]) -> Mapping:
+        origins_mm, axes, camera_from_head, spreads_rad, open_eyes = (
+            np.array([getattr(rays, name) for rays in inputs])
+            for name in ("origins_mm", "axes", "camera_from_head", "spreads_rad", "open")
+        )
+        geometry = origins_mm, axes, camera_from_head
+        looks, pose, pose_spreads, mirrored = survey(targets, *geometry, spreads_rad, open_eyes)
+        if self.method == "parallel":
+            pose = np.zeros_like(pose)
+            points_mm = np.vecmat(looks.shares, surface.points_on_surface_mm(pose, *geometry))
+            pose[[surface.SHIFT_X, surface.SHIFT_Y]] = self._parallel_offset_mm(points_mm, looks)
+            return Mapping(targets[0].surface, pose, mirrored, UNCALIBRATED_NOISE)
+        fit = fit_looks(lambda tries: surface.points_on_surface_mm(tries, *geometry), pose, pose_spreads, looks)
+        return Mapping(targets[0].surface, fit.parameters, mirrored, float(np.sqrt(np.mean(fit.noise**2))))
+
+    def _parallel_offset_mm(self, points_mm: Array, looks: Looks) -> Array:
+        corners_mm, owners = np.unique(looks.targets_mm, axis=0, return_inverse=True)
+        if len(corners_mm) != 4 or any(len(set(column)) != 2 for column in corners_mm.T):
+            raise InputError(
+                "The parallel mapper takes just the four corners of a rectangle. Use method=pose for others."
+            )
+        seen_mm = []
+        for index, corner_mm in enumerate(corners_mm):
+            if (count := parallel.frames_needed(points_mm[owners == index], self.corner_tolerance_mm)) is None:
+                log.warning("The corner at (%.0f, %.0f) mm was not looked at long enough to be sure of it.", *corner_mm)
+            seen_mm.append(points_mm[owners == index][:count].mean(0))
+        return parallel.rectangle_offset_mm(np.array(seen_mm), corners_mm)
+
+
+class _Plane:
+    """A mapping, with what can be worked out once."""
+
+    def __init__(self, mapping: Mapping) -> None:
+        self._mapping = mapping
+        self._turn, self._kappa = surface.surface_from_camera(mapping.pose), surface.kappa_in_head(mapping.pose)
+
+    def meet(self, rays: Rays) -> Gaze | None:
         mapping, turn = self._mapping, self._turn
         origins_mm = rays.origins_mm @ turn.T + mapping.pose[surface.SHIFT]
         directions = surface.visual_axes(rays.axes, rays.camera_from_head, self._kappa) @ turn.T
         shares = surface.eye_shares(rays.spreads_rad, np.array(rays.open))
-        if not shares @ directions[:, 2] > surface.GRAZING:
-            return Missing("looking_away")
         points = surface.hit_surface(origins_mm, directions) / mapping.surface.size_mm
         head_mm = (origins_mm[0] + origins_mm[1]) / 2
-        head_deg = _head_angles_deg(turn @ rays.camera_from_head)
-        error_mm = ERROR_PER_NOISE * mapping.noise * float(length(shares * rays.spreads_rad)) * abs(head_mm[2])
+        head_deg = surface.head_angles_deg(turn @ rays.camera_from_head)
+        error_mm = float(ERROR_PER_NOISE * mapping.noise * length(shares * rays.spreads_rad) * -head_mm[2])
         if mapping.mirrored:
             points[:, 0] = 1 - points[:, 0]
             head_mm[0] = mapping.surface.size_mm[0] - head_mm[0]
             head_deg = -head_deg[0], head_deg[1], -head_deg[2]
         x, y = (shares @ points).tolist()
-        if not math.isfinite(x + y + error_mm):
-            return Missing("looking_away")
+        if not (shares @ directions[:, 2] > surface.GRAZING and error_mm > 0 and math.isfinite(x + y + error_mm)):
+            return None
         eyes = [(point[0], point[1]) if seen else None for point, seen in zip(points.tolist(), rays.open, strict=True)]
         left, right = reversed(eyes) if mapping.mirrored else eyes
-        return Gaze(mapping.surface, (x, y), (x, y), float(error_mm), (left, right), tuple(head_mm.tolist()), head_deg)
+        return Gaze(mapping.surface, (x, y), (x, y), error_mm, (left, right), tuple(head_mm.tolist()), head_deg)
 
 
 def _assumed(screen: Surface) -> Mapping:
@@ -77,7 +117,6 @@ def _assumed(screen: Surface) -> Mapping:
     return Mapping(screen, pose, mirrored=False, noise=UNCALIBRATED_NOISE)
 
 
-def _head_angles_deg(surface_from_head: Array) -> tuple[float, float, float]:
-    (_, _, back_x), (left_y, down_y, back_y), (_, _, back_z) = surface_from_head.tolist()
-    angles = math.atan2(-back_x, -back_z), math.atan2(back_y, math.hypot(back_x, back_z)), math.atan2(-left_y, down_y)
-    return math.degrees(angles[0]), math.degrees(angles[1]), math.degrees(angles[2])
+def _miss_then_distance(gaze: Gaze) -> tuple[float, float]:
+    (x, y), (width_mm, height_mm), distance_mm = gaze.point, gaze.surface.size_mm, -gaze.head_mm[2]
+    return math.hypot(max(-x, x - 1, 0) * width_mm, max(-y, y - 1, 0) * height_mm) / distance_mm, distance_mm

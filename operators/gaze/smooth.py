@@ -6,7 +6,7 @@ from statistics import median
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from ...pipeline import Operator, Stamp
-from ..messages import Gaze
+from ..messages import Gaze, Surface
 
 USUAL_JITTER = 0.25  # the step between two frames of a fixation, over `error_mm`, until it has been measured
 STEPS_KEPT = 31
@@ -22,10 +22,13 @@ class Smooth(Operator):
 
     def reset(self) -> None:
         self._point_mm, self._raw_mm, self._weight, self._t = 0j, 0j, 0.0, 0.0
+        self._surface: Surface | None = None
         self._steps = deque([USUAL_JITTER] * 3, maxlen=STEPS_KEPT)
 
     def process(self, gaze: Gaze, stamp: Stamp) -> Gaze:
         width_mm, height_mm = gaze.surface.size_mm
+        if gaze.surface != self._surface:
+            self._surface, self._weight = gaze.surface, 0
         raw_mm = complex(gaze.point[0] * width_mm, gaze.point[1] * height_mm)
         # Most steps fall within fixations, so their median is the noise. It is capped for a person who never rests.
         jitter_mm = min(median(self._steps), 2 * USUAL_JITTER) * gaze.error_mm

@@ -1,10 +1,12 @@
 """A pinhole camera with OpenCV's lens distortion."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from ...pipeline import InputError
 from . import Array, unit
 
 USUAL_FOCAL_LENGTH = 0.75  # over the picture's longer side: a view 67 degrees wide
@@ -34,7 +36,14 @@ class Lens:
 
     def resized(self, size_px: tuple[int, int]) -> "Lens":
         """The same view, in another number of pixels."""
+        if size_px == self.size_px:
+            return self
         x, y = size_px[0] / self.size_px[0], size_px[1] / self.size_px[1]
+        if not math.isclose(x, y, rel_tol=0.005):
+            raise InputError(
+                f"The frames are {size_px[0]}x{size_px[1]}, but calibration used {self.size_px[0]}x{self.size_px[1]}, "
+                "which is another view. Set the camera as it was, or calibrate again."
+            )
         centre_px = {"cx": (self.cx + 0.5) * x - 0.5, "cy": (self.cy + 0.5) * y - 0.5}
         return replace(self, size_px=size_px, fx=self.fx * x, fy=self.fy * y, **centre_px)  # type: ignore[arg-type]
 

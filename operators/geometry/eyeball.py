@@ -7,11 +7,13 @@ linear blend of other cues, which calibration learns for each person.
 As in `surface`, parameters and frames may have any leading axes.
 """
 
+import json
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from ...models import FOLDER
 from ...models.eye import EYEBALL, INNER, LIMBUS, LOWER, OUTER, UPPER
 from . import Array, length, unit
 from .camera import Lens, camera_from_view
@@ -45,7 +47,10 @@ LOG_ZOOM, LOG_SIZE = 0, 1
 OFFSETS, WEIGHTS, DIFFERENCES = slice(2, 6), slice(6, 6 + 2 * CUES), slice(6 + 2 * CUES, 6 + 4 * CUES)
 _weight_spreads = np.ravel(list(CUE_SPREADS.values()))
 SPREADS = np.r_[0.18, 0.05, [0.8] * 4, _weight_spreads, 0.3 * _weight_spreads]
-USUAL = np.zeros(len(SPREADS))
+PRIOR_FILE = FOLDER / "eye_prior.json"
+_prior = json.loads(PRIOR_FILE.read_text())
+USUAL = np.r_[0, 0, _prior["offset_mm"] * 2, np.ravel(_prior["weights"]), np.zeros(2 * CUES)]
+USUAL_CUES_MM = np.array([_prior["usual_cues_mm"]] * 2)
 
 
 class Sighting(NamedTuple):

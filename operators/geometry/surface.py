@@ -3,6 +3,8 @@
 Every function takes any number of leading axes, so that a fit can try many parameters on many frames at once.
 """
 
+import math
+
 import numpy as np
 
 from . import Array
@@ -13,6 +15,7 @@ SHIFT = slice(SHIFT_X, SHIFT_Z + 1)
 # The usual set-up has the camera in the surface's plane, looking straight out of it.
 USUAL = np.array([0, 0, 0, 0, 0, 0, np.radians(5), np.radians(1.5), 0, 0])
 SPREADS = np.r_[np.radians([20, 8, 3]), 400, 400, 25, np.radians([1.5, 1.5, 1.5, 1.5])]
+ARMS_LENGTH_MM = 600
 GRAZING = 0.05  # the sine of the flattest angle at which a ray still meets the surface
 FACING = np.array([-1.0, 1, -1])  # the camera looks at the person, who looks at the surface
 OUTWARD = np.array([1.0, -1])  # along the head's x, for each eye
@@ -60,3 +63,20 @@ def eye_shares(spreads: Array, open_eyes: Array) -> Array:
     """How much each eye counts in the point that both give."""
     weights = open_eyes / spreads**2
     return np.asarray(weights / weights.sum(-1, keepdims=True))
+
+
+def facing(eyes_mm: Array, direction: Array) -> tuple[Array, Array]:
+    """A first pose for a surface that could be anywhere, square to the gaze at arm's length, and its spreads."""
+    x, y, z = (direction * FACING).tolist()
+    pose, spreads = USUAL.copy(), SPREADS.copy()
+    pose[TILT], pose[PAN] = math.atan2(y, math.hypot(x, z)), math.atan2(-x, z)
+    pose[SHIFT] = (0, 0, -ARMS_LENGTH_MM) - surface_from_camera(pose) @ eyes_mm
+    spreads[[TILT, PAN, ROLL]], spreads[SHIFT] = np.radians([30, 30, 15]), 1000
+    return pose, spreads
+
+
+def head_angles_deg(surface_from_head: Array) -> tuple[float, float, float]:
+    """Turned to the person's right, nodded up, and leaning to their right."""
+    (_, _, back_x), (left_y, down_y, back_y), (_, _, back_z) = surface_from_head.tolist()
+    angles = math.atan2(-back_x, -back_z), math.atan2(back_y, math.hypot(back_x, back_z)), math.atan2(-left_y, down_y)
+    return math.degrees(angles[0]), math.degrees(angles[1]), math.degrees(angles[2])

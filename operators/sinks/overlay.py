@@ -59,8 +59,8 @@ class Overlay(Operator):
         fragments = {"movflags": "frag_keyframe+empty_moov", "flush_packets": "1"}
         video = av.open(path.resolve(), "w", format="mp4", container_options=fragments)
         self._stream = video.add_stream("libx264", options={"preset": "veryfast", "tune": "zerolatency", "g": "30"})
-        self._stream.height, self._stream.width = (max(2, side_px // 2 * 2) for side_px in picture.shape[:2])
-        self._stream.codec_context.time_base = TICK_S
+        self._stream.cctx.height, self._stream.cctx.width = (max(2, side_px // 2 * 2) for side_px in picture.shape[:2])
+        self._stream.cctx.time_base = TICK_S
         return video
 
 

@@ -34,6 +34,7 @@ class GazePoint(NamedTuple):
     right_x: float | None = None
     right_y: float | None = None
     error_mm: float | None = None
+    surface: str | None = None
 
 
 def gaze_point(gaze: Gaze | Missing, stamp: Stamp) -> GazePoint:
@@ -46,5 +47,5 @@ def gaze_point(gaze: Gaze | Missing, stamp: Stamp) -> GazePoint:
     return GazePoint(
         stamp.frame, stamp.t, x, y, x * size_px[0], y * size_px[1], x * size_mm[0], y * size_mm[1], 1, confidence, "ok",
         *gaze.raw_point, stamp.unix_time, distance_mm, *gaze.head_mm[:2], *gaze.head_deg,
-        left_x, left_y, right_x, right_y, gaze.error_mm,
+        left_x, left_y, right_x, right_y, gaze.error_mm, gaze.surface.name,
     )  # fmt: skip

@@ -1,10 +1,12 @@
 """What every source of frames shares."""
 
-from typing import Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, PositiveFloat, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, PositiveFloat, PositiveInt, model_validator
 
 from ...pipeline import Capture, Missing, Source
+from ...pipeline.yaml_file import read_as
 from ..geometry import Array
 from ..geometry.camera import Lens
 from ..messages import Frame
@@ -23,6 +25,7 @@ class Intrinsics(BaseModel):
     cx: FiniteFloat
     cy: FiniteFloat
     distortion: tuple[FiniteFloat, ...] = ()
+    size_px: tuple[PositiveInt, PositiveInt] | None = None  # of the pictures that it was measured on
 
     @model_validator(mode="after")
     def _whole_model(self) -> Self:
@@ -31,13 +34,20 @@ class Intrinsics(BaseModel):
         return self
 
 
+def _from_file(given: Any) -> Any:
+    return read_as(Intrinsics, Path(given)) if isinstance(given, str | Path) else given
+
+
 class FrameSource(Source[Frame]):
-    intrinsics: Intrinsics | None = None
-    """`{fx, fy, cx, cy}` in pixels, and optionally `distortion`. Without them, calibration finds the focal length."""
+    intrinsics: Annotated[Intrinsics | None, BeforeValidator(_from_file, Intrinsics | str | None)] = None
+    """A file from `gazepipe lens`, or `{fx, fy, cx, cy}` in pixels. Without it, calibration finds the focal length."""
 
     def capture(self, image: Array | None, time_s: float, unix_time: float | None = None) -> Capture[Frame]:
         if image is None:
             return Capture(UNREADABLE, time_s, unix_time)
         size_px = image.shape[1], image.shape[0]
-        lens = Lens(size_px, **dict(self.intrinsics)) if self.intrinsics else Lens.guess(size_px)
+        if known := self.intrinsics:
+            lens = Lens(**dict(known) | {"size_px": known.size_px or size_px}).resized(size_px)
+        else:
+            lens = Lens.guess(size_px)
         return Capture(Frame(image, lens), time_s, unix_time)

@@ -44,10 +44,10 @@ def open_video(path: Path) -> "InputContainer":
     except av.FFmpegError as error:
         raise InputError(refusal) from error
     # FFmpeg would show a text file as a video of a terminal.
-    if container.format.name == "tty" or not container.streams.video or not container.streams.video[0].codec_context:
+    if container.format.name == "tty" or not container.streams.video or not (codec := container.streams.video[0].cctx):
         container.close()
         raise InputError(refusal)
-    check_size(container.streams.video[0].width, container.streams.video[0].height, path)
+    check_size(codec.width, codec.height, path)
     return container
 
 

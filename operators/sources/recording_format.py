@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +26,7 @@ def _lower_keys(mapping: Any) -> Any:
 
 
 AnyCase = BeforeValidator(_lower_keys)
+Elsewhere = BeforeValidator(lambda given: {"beside_camera": False, **given} if isinstance(given, dict) else given)
 
 
 class Camera(BaseModel):
@@ -37,6 +39,7 @@ class Camera(BaseModel):
 
 class Description(BaseModel):
     surface: Annotated[Surface, AnyCase]
+    surfaces: dict[str, Annotated[Surface, AnyCase, Elsewhere]] = {}
     cameras: Annotated[dict[str, Annotated[Camera, AnyCase]], Field(min_length=1)]
 
     @property
@@ -44,6 +47,15 @@ class Description(BaseModel):
         """The one whose frames the targets count."""
         by_case = {name.lower(): name for name in self.cameras}
         return by_case.get("main") or by_case.get("centre") or next(iter(self.cameras))
+
+    def surface_called(self, name: str, origin: str) -> Surface:
+        if name in self.surfaces:
+            return replace(self.surfaces[name], name=name)
+        if name not in ("", self.surface.name):
+            raise InputError(
+                f"{origin}: there is no surface '{name}'. {suggest(name, [self.surface.name, *self.surfaces])}"
+            )
+        return self.surface
 
     def camera(self, name: str | None) -> Camera:
         if name is not None and name not in self.cameras:
@@ -61,19 +73,21 @@ def read_description(folder: Path) -> Description:
 
 def read_targets(folder: Path) -> dict[int, Target]:
     """By frame."""
-    path, surface = folder / TARGETS_FILE, read_description(folder).surface
+    path, description = folder / TARGETS_FILE, read_description(folder)
     if not path.exists():
         raise InputError(f"{folder} has no {TARGETS_FILE}, which says where the person looked. Add it, with frame,x,y.")
     lines = read_text(path, MAX_TARGETS_BYTES).splitlines()
-    header, separator, columns = _find_header(path, lines)
+    header, separator, names = _find_header(path, lines)
     targets: dict[int, Target] = {}
     for number, line in enumerate(lines[header + 1 :], header + 2):
         cells = _cells(line, separator)
-        frame, x, y = (cells[column] if column < len(cells) else "" for column in columns)
+        row = dict(zip(names, cells, strict=False))
+        frame, x, y = (row.get(column, "") for column in COLUMNS)
         if line.lstrip().startswith("#") or not (x or y):
             continue
-        if any(cells[len(_cells(lines[header], separator)) :]):
+        if any(cells[len(names) :]):
             raise InputError(f"{path}:{number}: more values than the header has names. Write decimals with a point.")
+        surface = description.surface_called(row.get("surface", ""), f"{path}:{number}")
         index, target = _parse_row(f"{path}:{number}", frame, x, y, surface)
         if targets.setdefault(index, target) != target:
             raise InputError(f"{path}:{number}: frame {index} already has another target. Keep one.")
@@ -84,12 +98,12 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line[:4096]], delimiter=separator, skipinitialspace=True), [])]
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[int]]:
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     for index, line in enumerate(lines[:100]):
         for separator in ",;\t| ":
             names = [name.lower() for name in _cells(line, separator)]
             if all(names.count(column) == 1 for column in COLUMNS):
-                return index, separator, [names.index(column) for column in COLUMNS]
+                return index, separator, names
     raise InputError(f"{path} needs a header that names the columns frame, x and y, once each.")
 
 

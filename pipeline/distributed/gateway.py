@@ -118,6 +118,17 @@ class Gateway(ExitStack):
             return None
         return None if message is None else (host, message)
 
+    def check_agreement(self) -> None:
+        for name, peer in self.peers.items():
+            absent = sorted(set(peer.status.expects) - set(self._plan.nodes_on(self._host)))
+            # Once the clocks are linked, that host can hear why this one ends.
+            if peer.clock.offset_s is not None and (absent or peer.status.crossings != self._plan.crossings()):
+                detail = f" Host '{name}' expects host '{self._host}' to run {', '.join(absent)}." if absent else ""
+                raise InputError(
+                    f"Hosts '{self._host}' and '{name}' disagree about the graph.{detail} "
+                    "Give both the same graph, placement and outputs."
+                )
+
     def _send(self, host: str, kind: str, body: object) -> None:
         peer = self.peers[host]
         peer.sent += 1
@@ -130,13 +141,6 @@ class Gateway(ExitStack):
             peer.lost, peer.run, peer.received, peer.clock = bool(peer.run), run, 0, Clock()
         peer.status = status
         peer.clock.hear(ping)
-        absent = set(status.expects) - set(self._plan.nodes_on(self._host))
-        if (absent or status.crossings != self._plan.crossings()) and peer.clock.offset_s is not None:
-            detail = f" Host '{host}' expects host '{self._host}' to run {', '.join(sorted(absent))}." if absent else ""
-            raise InputError(
-                f"Hosts '{self._host}' and '{host}' disagree about the graph.{detail} "
-                "Give both the same graph, placement and outputs."
-            )
 
 
 def _on_our_clock(delivery: Delivery, clock: Clock) -> Delivery:

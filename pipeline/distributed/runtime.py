@@ -29,12 +29,11 @@ def run_placed(
     Only the host that has the output node yields packets. On the others this waits until the run ends.
     """
     host, plan = placement.chosen_host(host), Plan.of(graph, placement, list(dict.fromkeys([graph.output, *keep])))
-    sources = [node.build() for node in graph.sources] if plan.stages[plan.source_stage].host == host else []
-    if not all(source.read_ahead for source in sources):  # type: ignore[attr-defined]
+    if not all(getattr(node.kind, "read_ahead", True) for node in graph.nodes.values()):
         raise InputError(
             "Frames handed in as arrays stay in one process. Leave out the placement, or use zeromq_frames."
         )
-    live = (realtime or sources[0].live) if sources else None  # type: ignore[attr-defined]
+    live = (realtime or graph.live) if plan.stages[plan.source_stage].host == host else None
     with ExitStack() as stack:
         layout = _lay_out(stack, graph, placement, plan, host, realtime)
         context = stack.enter_context(zmq.Context())

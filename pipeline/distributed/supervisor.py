@@ -77,6 +77,7 @@ class Supervisor:
                 self.failure = self.failure or (InputError if note["input"] else RunError)(place + note["message"])
 
     def _tick(self) -> None:
+        self._gateway.check_agreement()
         peers = self._gateway.peers
         recovering = self._started and self.live
         self._status.faults += self._crew.mend(live=recovering) + self._check_peers(recovering=recovering)
@@ -134,7 +135,5 @@ class Supervisor:
             deadline_s = perf_counter() + FAREWELL_S
             while not awaited <= self._finished and perf_counter() < deadline_s:
                 self._listen(TICK_S)
-        except InputError as error:
-            self.failure = self.failure or error
         finally:
             self._post.send({"to": CALLER, "kind": "ended"})

@@ -1,0 +1,19 @@
+# A phone or zoom camera, and any flat surface. The iris is large enough for its shape to give a direction.
+nodes:
+  camera:    {op: camera, width_px: 1920, height_px: 1080}
+  face:      {op: face, in: camera}
+  blink:     {op: blink, in: face}
+  eyes:      {op: eye_crop, in: {frame: camera, face: blink}}
+  segment:   {op: segment, in: eyes}
+  # The paper's chain.
+  refine:    {op: refine, in: segment}
+  ellipse:   {op: ellipse, in: refine}
+  cone:      {op: cone, in: ellipse}
+  ambiguity: {op: ambiguity, in: cone}
+  # The iris's position, as in `webcam`, for when the lids hide too much of its shape.
+  limbus:    {op: limbus, in: segment}
+  eyeball:   {op: eyeball, in: limbus}
+  blend:     {op: blend, in: {position: eyeball, shape: ambiguity}}
+  mapper:    {op: mapper, in: blend}
+  smooth:    {op: smooth, in: mapper}
+output: smooth

@@ -1,0 +1,55 @@
+"""The two circles in space whose picture is a given ellipse (Safaee-Rad et al., 1992).
+
+Ellipses lie in the plane z = 1, as `ellipse` lays them out, and may have any leading axes.
+"""
+
+import numpy as np
+
+from . import Array, unit
+from .ellipse import shape_matrix
+
+LIMBUS_RADIUS_MM = 5.9
+SIDES = np.array([1.0, -1])[:, None]
+
+
+def rounded(ellipse: Array, downward: Array, ovality: Array) -> Array:
+    """The quadratic form of the ellipse that a limbus `ovality` times wider than high would give if it were round."""
+    squeeze = np.eye(2) + (1 / ovality[..., None, None] - 1) * downward[..., :, None] * downward[..., None, :]
+    to_circle = shape_matrix(ellipse) @ squeeze
+    return np.asarray(to_circle.mT @ to_circle)
+
+
+def circles(centre: Array, form: Array) -> tuple[Array, Array]:
+    """For the ellipse (p - centre)' form (p - centre) = 1: the centres of both circles of radius 1, and their normals.
+
+    Each is (..., 2, 3). The normals face the camera.
+    """
+    cone = np.empty((*form.shape[:-2], 3, 3))
+    cone[..., :2, :2] = form
+    cone[..., :2, 2] = cone[..., 2, :2] = -np.matvec(form, centre)
+    cone[..., 2, 2] = -np.vecdot(cone[..., 2, :2], centre) - 1
+    values, vectors = np.linalg.eigh(cone)
+    low, middle, high = (values[..., index, None, None] for index in range(3))
+    axis, across = vectors[..., None, :, 0], vectors[..., None, :, 2]
+    axis = axis * np.sign(axis[..., 2:])
+    sideways, forward = SIDES * np.sqrt((high - middle) / (high - low)), np.sqrt((middle - low) / (high - low))
+    centres = (low * sideways * across + high * forward * axis) / np.sqrt(-low * high)
+    return centres, -(sideways * across + forward * axis)
+
+
+def normal_spread_rad(ellipse: Array, covariance: Array) -> Array:
+    """The axes' ratio is the cosine of the tilt, so a circle that faces the camera is the hardest to read."""
+    xx, xy, yy = ellipse[..., 2], ellipse[..., 3], ellipse[..., 4]
+    variance = covariance[..., 2, 2] - 2 * covariance[..., 2, 4] + covariance[..., 4, 4] + 4 * covariance[..., 3, 3]
+    ratio_spread, flattening = np.sqrt(2 * variance) / (xx + yy), np.hypot(xx - yy, 2 * xy) / (xx + yy)
+    return np.asarray(ratio_spread / np.sqrt(4 * flattening + ratio_spread))
+
+
+def toward_eyeball(centres: Array, normals: Array, eyeball_ray: Array) -> Array:
+    """Which circle leans away from the eyeball's centre, as a limbus must: 0 or 1."""
+    lean = np.vecdot(normals, unit(centres) - eyeball_ray[..., None, :])
+    return np.asarray(lean.argmax(-1))
+
+
+def pick(pairs: Array, sides: Array) -> Array:
+    return np.take_along_axis(pairs, sides[..., None, None], axis=-2)[..., 0, :]

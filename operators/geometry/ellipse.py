@@ -1,0 +1,90 @@
+"""Fits an ellipse to points: directly (Fitzgibbon et al., 1999), then robustly, with its uncertainty.
+
+An ellipse is five numbers: its centre c, and the entries xx, xy and yy of the symmetric matrix S that takes it to
+the unit circle, so that |S (p - c)| = 1. Unlike axes and an angle, these stay well behaved for a circle.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from . import Array, length
+
+ROUNDS = 5
+INDEPENDENT_POINTS = 10  # neighbours on a boundary err together, so more points than this add little
+LEAST_NOISE, FIRST_NOISE = 0.003, 0.02  # over the radius
+PLAUSIBLE_RADII = 0.45, 1.3  # over the expected one
+
+
+class Expectation(NamedTuple):
+    """What is known without the points. It matters when the lids leave only one short arc, which fixes no ellipse."""
+
+    centre: Array
+    centre_spread: float
+    radius: float  # the longer one, which tilting does not change
+    radius_spread: float
+
+
+def shape_matrix(ellipse: Array) -> Array:
+    return ellipse[..., [[2, 3], [3, 4]]]
+
+
+def fit_ellipse(points: Array, expected: Expectation) -> tuple[Array, Array] | None:
+    """The ellipse and its covariance, or None if the points do not make a plausible one."""
+    points = (points - expected.centre) / expected.radius
+    ellipse, crowding = _direct(points), max(1, len(points) / INDEPENDENT_POINTS)
+    firmness = (
+        expected.radius / np.array([expected.centre_spread, expected.centre_spread, expected.radius_spread])
+    ) ** 2
+    # A row for each point, then for the centre's x and y and for the longer radius.
+    slopes, noise = np.zeros((len(points) + 3, 5)), FIRST_NOISE
+    slopes[-3, 0] = slopes[-2, 1] = 1
+    for _ in range(ROUNDS):
+        shape, offsets = shape_matrix(ellipse), points - ellipse[:2]
+        on_circle = offsets @ shape
+        radii = length(on_circle) + 1e-9
+        outward = on_circle / radii[:, None]
+        slopes[:-3, :2], slopes[:-3, 2::2] = -outward @ shape, outward * offsets
+        slopes[:-3, 3] = np.vecdot(outward, offsets[:, ::-1])
+        least, _, slopes[-1, 2:] = _eigenvalues(ellipse)
+        misses = np.concatenate([radii - 1, ellipse[:2], [least - 1]])
+        weights = 1 / (noise**2 + (misses[:-3] / 2.4) ** 2) / crowding  # Cauchy
+        weighted = slopes.T * np.concatenate([weights, firmness])
+        covariance = np.linalg.inv(weighted @ slopes + np.eye(5))
+        step = -covariance @ (weighted @ misses)
+        ellipse = ellipse + step
+        left = np.sort(abs(misses + slopes @ step)[:-3])
+        noise = max(1.48 * float(left[len(left) // 2]), LEAST_NOISE)
+    if not _plausible(ellipse):
+        return None
+    units = expected.radius ** np.array([1.0, 1, -1, -1, -1])
+    return ellipse * units + (*expected.centre, 0, 0, 0), covariance * np.outer(units, units)
+
+
+def _direct(points: Array) -> Array:
+    """The direct fit, or the expected circle where that is far off."""
+    centre, diameters, turn_deg = cv2.fitEllipseDirect(points.astype("f4") * 100)
+    if min(diameters) > 0 and math.hypot(*centre) < 10:
+        cos, sin = math.cos(math.radians(turn_deg)), math.sin(math.radians(turn_deg))
+        axes = np.array([[cos, -sin], [sin, cos]])
+        ellipse = np.concatenate(
+            [np.divide(centre, 100), (axes * np.divide(200, diameters) @ axes.T).ravel()[[0, 1, 3]]]
+        )
+        if _plausible(ellipse):
+            return ellipse
+    return np.array([0, 0, 1, 0, 1.0])
+
+
+def _eigenvalues(ellipse: Array) -> tuple[float, float, tuple[float, float, float]]:
+    """Those of S, which are the inverse radii, and how the lesser changes with S."""
+    xx, xy, yy = ellipse[2:].tolist()
+    gap = math.hypot((xx - yy) / 2, xy, 1e-3)
+    lean = (xx - yy) / (4 * gap)
+    return (xx + yy) / 2 - gap, (xx + yy) / 2 + gap, (0.5 - lean, -xy / gap, 0.5 + lean)
+
+
+def _plausible(ellipse: Array) -> bool:
+    least, most, _ = _eigenvalues(ellipse)
+    return 1 / PLAUSIBLE_RADII[1] < least and most < 1 / PLAUSIBLE_RADII[0]

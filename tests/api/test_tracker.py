@@ -1,0 +1,109 @@
+import re
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from gazepipe import InputError, Tracker
+from gazepipe.models.eye import WEIGHTS
+from tests.support import ROOT, SAMPLE, mean_error_mm, sample_frames, write_video
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return sample_frames()
+
+
+@pytest.fixture(scope="module")
+def points(profile):
+    return list(Tracker(profile=profile).track(SAMPLE / "test"))
+
+
+def test_the_sample_is_tracked_accurately(points):
+    assert [point.valid for point in points] == [1] * 96
+    assert mean_error_mm(points) < 20
+
+
+def test_the_readmes_five_lines_run(capsys):
+    code = re.search(r"```python\n(from gazepipe import Tracker.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    assert len(code.strip().splitlines()) <= 5
+    exec(code.replace("app/sample", SAMPLE.as_posix()), {})
+    assert len(capsys.readouterr().out.splitlines()) == 96
+
+
+def test_arrays_give_what_the_file_gives_and_are_not_read_ahead(profile, frames, points):
+    taken = []
+
+    def handed_in():
+        for number, image in enumerate(frames[:10]):
+            taken.append(number)
+            yield image, number / 10
+
+    for point, expected in zip(Tracker(profile=profile).track(handed_in()), points, strict=False):
+        assert taken[-1] == point.frame
+        assert (point.x, point.y) == pytest.approx((expected.x, expected.y))
+
+
+def test_without_a_profile_it_says_so_and_takes_the_recordings_surface(caplog):
+    points = list(Tracker().track(SAMPLE / "test"))
+    assert "No profile" in caplog.text
+    assert mean_error_mm(points) < 120
+    width_mm = float(re.search(r"size_mm: \[([\d.]+)", (SAMPLE / "test/recording.yaml").read_text())[1])
+    assert points[0].x_mm == pytest.approx(points[0].x * width_mm)
+
+
+def test_a_mirrored_camera_keeps_left_on_the_left(tmp_path, frames, points):
+    shutil.copytree(SAMPLE / "calibration", tmp_path / "mirrored")
+    write_video(tmp_path / "mirrored/main.mp4", [image[:, ::-1] for image in sample_frames("calibration")])
+    tracker = Tracker()
+    tracker.calibrate(tmp_path / "mirrored")
+    mirrored = list(tracker.track(image[:, ::-1] for image in frames))
+    assert mean_error_mm(mirrored) < 22
+    for name in ("head_x_mm", "head_yaw_deg", "head_roll_deg"):
+        assert np.corrcoef(*([getattr(point, name) for point in each] for each in (points, mirrored)))[0, 1] > 0.9
+
+
+def test_another_resolution_is_rescaled_and_another_view_refused(profile, frames):
+    tracker = Tracker(profile=profile)
+    assert mean_error_mm(tracker.track(cv2.resize(image, (1920, 1080)) for image in frames[:48])) < 22
+    with pytest.raises(InputError, match=r"960x720.*1280x720"):
+        list(tracker.track([frames[0][:, 160:-160]]))
+
+
+def test_a_person_who_leaves_is_found_again(profile, frames, points):
+    before, gone, after = Tracker(profile=profile).track([frames[0], np.zeros_like(frames[0]), frames[40]])
+    assert (before.status, gone.status, gone.valid, gone.x, after.status) == ("ok", "no_face", 0, None, "ok")
+    assert (after.x, after.y) == pytest.approx((points[40].x_raw, points[40].y_raw), abs=0.03)
+
+
+def test_changed_weights_are_noticed(profile, tmp_path, frames, caplog):
+    next(Tracker(profile=profile).track(frames))
+    assert "Calibrate again" not in caplog.text
+    (tmp_path / "eye.onnx").write_bytes(
+        Path(WEIGHTS).read_bytes() + b"\x32\x01x"
+    )  # the same network, with a doc string
+    assert next(Tracker(profile=profile, settings={"segment.model": tmp_path / "eye.onnx"}).track(frames)).valid
+    assert "Calibrate again" in caplog.text
+
+
+def test_an_absent_provider_is_named(frames):
+    with pytest.raises(InputError, match="no TeleportExecutionProvider"):
+        next(Tracker(settings={"segment.provider": "TeleportExecutionProvider"}).track(frames))
+
+
+@pytest.mark.parametrize(
+    ("clip", "statuses"),
+    [
+        ("single_face.mp4", "f" * 72),
+        ("no_face.mp4", "-" * 95),
+        ("face_noface.mov", "f" * 72 + "-" * 97),
+        ("multi_face.jpg", "f"),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_real_clips_give_one_row_a_frame(shared, clip, statuses):
+    points = list(Tracker().track(shared / "data/clips" / clip))
+    assert "".join("-" if point.status == "no_face" else "f" for point in points) == statuses
+    assert sum(point.valid for point in points) >= 0.85 * statuses.count("f")

@@ -1,0 +1,50 @@
+"""A user's install, outside the checkout, works with no network."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+
+from tests.support import ROOT, need, without_network
+
+
+def call(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_install_runs_the_demo_offline(tmp_path, way):
+    need("git")
+    offline, source, home = without_network(), tmp_path / "source", tmp_path / "venv"
+    for name in call("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, source / name)
+    assert not list(source.glob("models/face_*.onnx"))  # so the build must make them
+
+    pip = sys.executable, "-m", "pip"
+    if way == "wheel":
+        call(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+        package = next(tmp_path.glob("*.whl"))
+    else:
+        for arguments in (
+            ["init"],
+            ["add", "."],
+            ["-c", "user.name=test", "-c", "user.email=test@invalid", "commit", "-m", "."],
+        ):
+            call("git", *arguments, cwd=source)
+        package = f"git+{source.as_uri()}"
+    call(sys.executable, "-m", "venv", "--without-pip", home)
+    call(*pip, "--python", home / "bin/python", "install", "--no-deps", package)
+    shutil.rmtree(source)
+    # The dependencies are borrowed from this environment. Python does not run the hooks of a folder that is added so.
+    packages = next(home.glob("lib/*/site-packages"))
+    assert {path.name.split("-")[0] for path in packages.iterdir()} == {"gazepipe"}
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    assert "Mean error:" in call(*offline, home / "bin/gazepipe", "demo", cwd=tmp_path)
+    assert str(home) in call(home / "bin/python", "-c", "import gazepipe.models as m; print(m.FOLDER)", cwd=tmp_path)

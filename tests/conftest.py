@@ -1,0 +1,49 @@
+import os
+import textwrap
+
+import pytest
+
+from gazepipe import Tracker, graphs
+from gazepipe.pipeline.graph_file import expand
+from tests.support import SAMPLE, SHARED
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so a skip there means that a test has silently stopped running."""
+    report = yield
+    if report.skipped and os.environ.get("GAZEPIPE_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the measuring data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def profile(tmp_path_factory):
+    """Of the sample recording's person."""
+    path, tracker = tmp_path_factory.mktemp("profile") / "profile.json", Tracker()
+    tracker.calibrate(SAMPLE / "calibration")
+    tracker.save(path)
+    return path
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a file, in which `toy:` stands for the module of toy operators."""
+
+    def write(text, name="graph.yaml"):
+        (tmp_path / name).write_text(textwrap.dedent(text).lstrip("\n").replace("toy:", "tests.toys:"))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def load(write):
+    return lambda text: expand(write(text), graphs.FOLDER).checked()

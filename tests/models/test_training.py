@@ -1,0 +1,80 @@
+import csv
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from gazepipe.models.eye import CROP_SIZE_PX, IRIS, LIMBUS, PATCH_SIZE_PX, WEIGHTS, centred_crop
+from gazepipe.models.loader import Network
+from tests.support import ROOT, gazepipe
+
+
+@pytest.fixture(scope="module")
+def torch():
+    return pytest.importorskip("torch", reason="needs the train extra")
+
+
+@pytest.fixture(scope="module")
+def eyes(shared, tmp_path_factory):
+    """Two people whom the shipped weights have never seen."""
+    try:
+        pytest.importorskip("moderngl").create_standalone_context(backend="egl").release()
+    except Exception as error:
+        pytest.skip(f"needs Mesa's EGL: {error}")
+    folder = tmp_path_factory.mktemp("eyes")
+    render = [sys.executable, "-m", "bench.rig", "patches", folder, "--assets", shared / "rig/assets"]
+    subprocess.run([*render, "--seed", "90000", "--people", "2"], check=True, cwd=ROOT, capture_output=True)
+    return folder
+
+
+def scored(weights, folder):
+    """The median error of the limbus's centre in pixels, and the iris's overlap with its mask."""
+    rows = list(csv.DictReader((folder / "labels.csv").read_text().splitlines()))
+    affine = centred_crop(PATCH_SIZE_PX)
+    images = (cv2.GaussianBlur(cv2.imread(folder / f"{row['name']}.jpg"), (0, 0), 0.8) for row in rows)
+    masks = (cv2.imread(folder / f"{row['name']}.png", cv2.IMREAD_GRAYSCALE) for row in rows)
+    scores, points_px, _ = Network(weights)(np.array([cv2.warpAffine(image, affine, CROP_SIZE_PX) for image in images]))
+    truth = np.array([cv2.warpAffine(mask, affine, CROP_SIZE_PX, flags=cv2.INTER_NEAREST) == IRIS for mask in masks])
+    truth_px = np.array([[float(row["limbus_x"]), float(row["limbus_y"]), 1] for row in rows]) @ affine.T
+    found = scores.argmax(1) == IRIS
+    return np.median(np.hypot(*(points_px[:, LIMBUS] - truth_px).T)), (found & truth).sum() / (found | truth).sum()
+
+
+def test_the_shipped_weights_see_new_rendered_eyes(eyes):
+    error_px, overlap = scored(WEIGHTS, eyes)
+    assert error_px < 0.5
+    assert overlap > 0.88
+
+
+def test_training_from_nothing_learns(torch, eyes, tmp_path):
+    gazepipe("train", eyes, "--output", tmp_path / "new.onnx", "--steps", 130)
+    assert scored(tmp_path / "new.onnx", eyes)[1] > 0.5
+
+
+def test_tuning_on_masks_alone_keeps_the_points(torch, eyes, tmp_path):
+    (tmp_path / "own").mkdir()
+    for path in [*eyes.glob("*.jpg"), *eyes.glob("*.png")]:
+        (tmp_path / "own" / path.name).symlink_to(path)
+    train = "train", tmp_path / "own", "--output", tmp_path / "tuned.onnx", "--steps", 15
+    assert "--tune" in gazepipe(*train, status=2).stderr
+    gazepipe(*train, "--tune")
+    assert (tmp_path / "tuned.onnx").read_bytes() != WEIGHTS.read_bytes()
+    assert scored(tmp_path / "tuned.onnx", eyes) == pytest.approx(scored(WEIGHTS, eyes), abs=0.1)
+
+
+def test_the_papers_loss_is_least_at_the_truth_and_grows_with_distance(torch):
+    from gazepipe.models.training.losses import asgaze_loss
+
+    def shares(edge):
+        iris = (edge - torch.arange(20.0)).clamp(0, 1).expand(1, 4, 20)
+        return torch.stack([0 * iris, 1 - iris, iris], dim=1)
+
+    distance = (torch.arange(20.0) - 9.8).expand(1, 4, 20)
+    distances = torch.stack([0 * distance + 8, -distance, distance], dim=1)
+    losses = [
+        float(asgaze_loss((shares(edge) + 1e-4).log(), shares(10.3), distances, 1)) for edge in (10.3, 10.7, 12, 15)
+    ]
+    assert losses == sorted(losses)
+    assert losses[0] < 0.01

@@ -1,0 +1,65 @@
+import pytest
+
+from gazepipe import InputError
+from gazepipe.operators.sources.recording_format import read_description, read_targets
+
+DESCRIPTION = "surface: {size_mm: [531, 299], size_px: [1920, 1080]}\ncameras:\n  main: {frames: main.mp4}\n"
+
+
+@pytest.fixture
+def targets(tmp_path):
+    def targets(text):
+        (tmp_path / "recording.yaml").write_text(DESCRIPTION)
+        (tmp_path / "targets.csv").write_bytes(text.encode())
+        return {frame: (target.x, target.y) for frame, target in read_targets(tmp_path).items()}
+
+    return targets
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame,x,y\n0,0.25,0.5\n3,1,0\n",
+        "\ufeffFrame, X, Y\r\n0, 0.25, 0.5\r\n\r\n3, 1, 0",
+        "Session 4;;\n\nframe;x;y\n0;0,25;0,5\n;;\n3;1;0\n",
+        'y\tnote\tframe\tx\n0.5\t"a, b"\t0.0\t.25\n\t\t1\t\n0\t\t3\t1e0\n',
+    ],
+)
+def test_targets_read_the_same_however_they_were_saved(targets, text):
+    assert targets(text) == {0: (0.25, 0.5), 3: (1, 0)}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("frame,x,y\n0,960,540\n", "csv:2.*divide pixels"),
+        ("frame,x,y\n0,0,25,0,5\n", "csv:2.*decimals with a point"),
+        ("frame,x,y\n0,0.1,0.1\n0,0.2,0.1\n", "csv:3.*another target"),
+        ("frame,x,y\n1.5,0.1,0.1\n", "whole number"),
+        ("frame,x,y\n1,nan,0.1\n", "off the surface"),
+        ("frame,x,y\n1,0.1\n", "two numbers"),
+        ("0,0.1,0.1\n", "header"),
+    ],
+)
+def test_doubtful_targets_are_refused(targets, text, words):
+    with pytest.raises(InputError, match=words):
+        targets(text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("531", "-5", "yaml:1: surface.size_mm"),
+        ("frames:", "frame:", "yaml:3: cameras.main.frame"),
+        ("cameras", "c", "cameras"),
+    ],
+)
+def test_a_wrong_description_is_refused_by_line(tmp_path, old, new, words):
+    (tmp_path / "recording.yaml").write_text(DESCRIPTION.replace(old, new))
+    with pytest.raises(InputError, match=words):
+        read_description(tmp_path)
+
+
+def test_one_camera_of_several_is_main_else_centre(tmp_path):
+    (tmp_path / "recording.yaml").write_text(DESCRIPTION.replace("main:", "left: {frames: l}\n  centre:"))
+    assert read_description(tmp_path).camera(None).frames == "main.mp4"

@@ -1,0 +1,107 @@
+"""Paths, and ways to drive gazepipe as a user does."""
+
+import csv
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from gazepipe.operators.sources.media import read_video
+from gazepipe.operators.sources.recording_format import read_targets
+
+ROOT = Path(__file__).parents[1]
+SHARED, SAMPLE = ROOT.parent / "shared", ROOT / "app" / "sample"
+COMMAND = Path(sys.executable).with_name("gazepipe")
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}  # for the toy operators
+
+
+def gazepipe(*arguments, status=0, prefix=(), **options):
+    command = [*prefix, COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, timeout=300, check=False, **options)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+@contextmanager
+def started(*arguments, prefix=(), command=COMMAND):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*prefix, command, *map(str, arguments)], env=ENVIRONMENT, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, patience_s=60):
+    deadline_s = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def lines(path):
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def sample_frames(part="test", count=None):
+    return [image for image, _ in islice(read_video(SAMPLE / part / "main.mp4"), count)]
+
+
+def mean_error_mm(points, recording=SAMPLE / "test"):
+    targets = read_targets(recording)
+    scored = [(point, targets[point.frame]) for point in points if point.valid and point.frame in targets]
+    return np.mean([np.hypot(*np.multiply((p.x - t.x, p.y - t.y), t.surface.size_mm)) for p, t in scored])
+
+
+def write_video(path, images, times_ms=None, pixels="yuv420p", rotation_deg=0):
+    with av.open(path, "w") as video:
+        stream = video.add_stream("libx264", options={"crf": "12", "preset": "ultrafast"})
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.time_base = pixels, av.AVRational(1, 1000)
+        if rotation_deg:
+            stream.set_display_rotation(rotation_deg)
+        for image, time_ms in zip(images, times_ms or range(0, 100 * len(images), 100), strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
+            frame.pts, frame.time_base = time_ms, av.AVRational(1, 1000)
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())
+    return path
+
+
+def need(*programs):
+    if absent := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"needs {', '.join(absent)}")
+
+
+def without_network():
+    """A prefix for a command."""
+    need("unshare")
+    if subprocess.run(["unshare", "--net", "true"], capture_output=True, check=False).returncode:
+        pytest.skip("needs the right to make a network namespace")
+    return ["unshare", "--net"]
+
+
+def peer_python(name):
+    if not (ROOT / name / ".installed").exists():
+        pytest.skip("needs `make peers`")
+    return ROOT / name / "bin" / "python"

@@ -1,0 +1,25 @@
+"""The accuracy that the README claims, on data that nothing was fitted to, by the data's own scorer."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from bench.accuracy import score
+from tests.support import gazepipe, rows
+
+
+@pytest.mark.parametrize(
+    ("name", "limit_mm"),
+    [("gaze/tablet", 15), ("gaze/laptop", 40), ("rendered/webcam-a", 20), ("rendered/webcam-b", 22)],
+)
+def test_the_error_stays_low(shared, tmp_path, name, limit_mm):
+    folder, profile, table = shared / "data" / name, tmp_path / "p", tmp_path / "g.csv"
+    gazepipe("calibrate", "webcam", "--input", folder / "calibration", "--profile", profile)
+    gazepipe("run", "webcam", "--input", folder / "test", "--profile", profile, "--output", table)
+    verdict = subprocess.check_output([sys.executable, shared / "score.py", folder / "test", table], text=True)
+    (smoothed_mm, valid), (raw_mm, _) = re.findall(r"mean ([\d.]+) mm.*coverage (\d+)%", verdict)
+    assert max(float(smoothed_mm), float(raw_mm)) <= limit_mm
+    assert int(valid) >= 95
+    assert score(folder, rows(table)).raw_mm.mean() == pytest.approx(float(raw_mm), abs=0.051)
