@@ -115,22 +115,24 @@ class Tracker:
             unset = [node for node in mappers if "surface" not in node.parameters]
             graph = graph.with_nodes(*(node.with_parameter("surface", surface, str(folder)) for node in unset))
         graph = graph.with_settings(self._settings)
-        if self.profile:
-            return self.profile.applied_to(graph)
-        if any(node.learns for node in graph.nodes.values()):
-            log.warning(
-                "No profile: assuming an average eye, and a camera above %s. Calibrate for accurate points.",
-                "the recording's surface" if recording_of(graph) else "a 24-inch 1080p screen",
-            )
-        return graph
+        return self.profile.applied_to(graph) if self.profile else graph
 
     def packets(self, graph: Graph, *, realtime: bool = False, keep: Iterable[str] = ()) -> Packets:
         """Runs a prepared graph. With a placement, packets hold only the output's value and those of `keep`."""
         if self._placement is None:
-            return runtime.run(graph, realtime=realtime)
-        from .pipeline.distributed.runtime import run_placed
+            packets = runtime.run(graph, realtime=realtime)
+        else:
+            from .pipeline.distributed.runtime import run_placed
 
-        return run_placed(graph, self._placement, host=self._host, keep=keep, realtime=realtime)
+            packets = run_placed(graph, self._placement, host=self._host, keep=keep, realtime=realtime)
+        with closing(packets):
+            for number, packet in enumerate(packets):
+                if number == 0 and self.profile is None and any(node.learns for node in graph.nodes.values()):
+                    log.warning(
+                        "No profile: assuming an average eye, and a camera above %s. Calibrate for accurate points.",
+                        "the recording's surface" if recording_of(graph) else "a 24-inch 1080p screen",
+                    )
+                yield packet
 
     def _leads(self, graph: Graph) -> bool:
         placement = self._placement

@@ -8,7 +8,7 @@ from . import options
 
 MIN_VIEWS, MAX_VIEWS = 6, 40
 NEW_VIEW = 0.04  # a board counts again once it has moved by this share of the picture's width
-MAX_ERROR_PX, MAX_FOCAL_DOUBT = 2, 0.03
+MAX_ERROR_PX, MIN_TILT_DEG = 2, 20  # without tilts, the focal length cannot be told from the distance
 
 
 def lens(
@@ -64,8 +64,8 @@ def _measure(source: str) -> str:
         raise InputError(
             f"The board was seen in {len(views)} different places, and {MIN_VIEWS} are needed. Move it about."
         )
-    found, error_px, focal_doubt = fit_lens(views, size_px)
-    if not (error_px < MAX_ERROR_PX and focal_doubt < MAX_FOCAL_DOUBT):
+    found, error_px, tilt_deg = fit_lens(views, size_px)
+    if not (error_px < MAX_ERROR_PX and tilt_deg > MIN_TILT_DEG):
         raise InputError("These views do not fix the lens. Keep the board flat and sharp, and tilt it by 30° or more.")
     lines = [f"# From {len(views)} views, which it fits to {error_px:.2f} pixels.", f"size_px: {list(size_px)}"]
     lines += [f"{name}: {getattr(found, name):.2f}" for name in ("fx", "fy", "cx", "cy")]

@@ -36,6 +36,7 @@ def run(
     """Tracks gaze, and writes or publishes one point a frame."""
     from ..inputs import files_read
     from ..pipeline.edges import replaying, tapped
+    from ..pipeline.publisher import Publisher
     from ..tracker import Tracker
     from .progress import Tally
 
@@ -59,8 +60,10 @@ def run(
     options.protect([graph, profile, placement, *files_read(prepared)], [*(outputs or ()), *recorded.values()])
     try:
         with closing(tracker.packets(prepared, realtime=realtime)) as packets:
-            for _ in tally.watch(prepared, packets):
-                pass
+            for number, _ in enumerate(tally.watch(prepared, packets)):
+                if number == 0 and not publish and (sink := prepared.nodes.get("zeromq")):
+                    address = sink.parameters.get("address", Publisher.address)
+                    print(f"Publishing on {address}. `gazepipe listen` shows the points.", file=sys.stderr)
     except KeyboardInterrupt:
         if not (realtime or prepared.live):  # for a camera, this is the usual end
             raise
@@ -70,10 +73,6 @@ def run(
 
 def _with_some_sink(graph: "Graph") -> "Graph":
     from ..operators.messages import Gaze
-    from ..pipeline.publisher import Publisher
 
     given = [node.signature.output for node in graph.nodes.values()]
-    if NoneType in given or Gaze not in given:
-        return graph
-    print(f"No output was named, so points go to {Publisher.address}. `gazepipe listen` shows them.", file=sys.stderr)
-    return graph.with_sink("zeromq")
+    return graph if NoneType in given or Gaze not in given else graph.with_sink("zeromq")

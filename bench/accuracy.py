@@ -83,7 +83,7 @@ def main(
     print("| Set | Raw mean, mm | Mean, mm | Median, mm | Valid | Within `error_mm` | Rank correlation |")
     print("|---|---:|---:|---:|---:|---:|---:|")
     scores = []
-    for folder in (each for folder in folders for each in find_sets(folder)):
+    for folder in (each for parent in folders for each in find_sets(parent)):
         scores.append(score(folder, track(folder, graph, [f"--set={setting}" for setting in settings or ()])))
         print(scores[-1].row(f"{folder.parent.name}/{folder.name}"), flush=True)
     if not scores:

@@ -79,7 +79,8 @@ def hops() -> None:
         ]
         ours, dora, ezmsg = np.median(rounds, axis=0) * 1000
         print(
-            f"Hop, {name}: {ours:.3f} ms; dora-rs {dora:.3f}, ezmsg {ezmsg:.3f}; {ours / min(dora, ezmsg):.2f} of the faster"
+            f"Hop, {name}: {ours:.3f} ms; dora-rs {dora:.3f}, ezmsg {ezmsg:.3f}; "
+            f"{ours / min(dora, ezmsg):.2f} of the faster"
         )
 
 
@@ -101,7 +102,8 @@ def stopwatch() -> None:
             for packets in (run(graph), run_placed(graph, Placement()))
         ]
         print(
-            f"A burn of {seconds * 1000} ms measures {measured_ms[0]:.4f} in one process, {measured_ms[1]:.4f} with `each`"
+            f"A burn of {seconds * 1000} ms measures {measured_ms[0]:.4f} in one process, "
+            f"{measured_ms[1]:.4f} with `each`"
         )
 
 

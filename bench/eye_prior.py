@@ -16,14 +16,15 @@ from gazepipe.operators.geometry.eyeball import CUE_SPREADS, CUES, LIMBUS_DEPTH_
 from gazepipe.operators.messages import Limbus
 
 from .accuracy import find_sets
-from .truth import Truth, measured
+from .subjects import Subject
 
 
-def cues_and_misses_mm(recordings: list[tuple[list[object], Truth]]) -> tuple[Array, Array]:
+def cues_and_misses_mm(subject: Subject) -> tuple[Array, Array]:
     """For each frame and eye: the cues, and what the limbus's offset lacks of the true one."""
     cues_mm, misses_mm = [], []
-    for values, truth in recordings:
-        for frame, limbus in enumerate(values):
+    for take in (subject.calibration, subject.test):
+        for frame, packet in enumerate(take.packets):
+            limbus, truth = packet.values["limbus"], take.truth
             if isinstance(limbus, Limbus) and not truth.blinking[frame]:
                 seen, eyeballs_mm = sight(limbus.points_px, limbus.head, truth.lens), truth.stored["eyeballs_mm"][frame]
                 camera_from_eye = camera_from_view(unit(eyeballs_mm))[..., :2] @ seen.view_from_eye
@@ -54,12 +55,7 @@ def average_person(people: list[tuple[Array, Array]]) -> dict[str, object]:
 
 
 def main(folder: Path) -> None:
-    people = [
-        cues_and_misses_mm(
-            [(measured(Tracker(), each / part, "limbus"), Truth(each / part)) for part in ("calibration", "test")]
-        )
-        for each in find_sets(folder)
-    ]
+    people = [cues_and_misses_mm(Subject.measure(Tracker(), each)) for each in find_sets(folder)]
     PRIOR_FILE.write_text(json.dumps(average_person(people)) + "\n")
 
 

@@ -53,7 +53,8 @@ def sequence(rng: np.random.Generator, *, starts_still: bool) -> Iterator[tuple[
             yield cone.process(irises), axes
 
 
-def right_share(frames: list[tuple[Circles, Array]], rule: str) -> float:
+def right_shares(frames: list[tuple[Circles, Array]], rule: str) -> tuple[float, float]:
+    """Over the whole sequence, and at its end, which is when the paper decides."""
     gate, verdicts = Ambiguity(rule=rule), []  # type: ignore[arg-type]
     gate.reset()
     for circles, axes in frames:
@@ -61,7 +62,7 @@ def right_share(frames: list[tuple[Circles, Array]], rule: str) -> float:
         right = np.vecdot(gate.process(circles).axes, axes) > nearness.mean(1)
         clear = np.vecdot(circles.normals[:, 0], circles.normals[:, 1]) < np.cos(2 * CLEAR_RAD)
         verdicts += right[clear & circles.open].tolist()
-    return float(np.mean(verdicts or [1]))
+    return float(np.mean(verdicts or [1])), float(np.mean(verdicts[-2:] or [1]))
 
 
 def main() -> None:
@@ -69,12 +70,10 @@ def main() -> None:
     rng, shares = np.random.default_rng(0), []
     for number in range(SEQUENCES):
         frames = list(sequence(rng, starts_still=number % 2 == 0))
-        shares.append([right_share(frames, rule) for rule in RULES])
-    print("| Rule | Sequences right | Of those that start still | Eyes right |\n|---|---:|---:|---:|")
-    for rule, column in zip(RULES, np.transpose(shares), strict=True):
-        print(
-            f"| `{rule}` | {np.mean(column >= 0.95):.1%} | {np.mean(column[::2] >= 0.95):.1%} | {column.mean():.1%} |"
-        )
+        shares.append([right_shares(frames, rule) for rule in RULES])
+    print("| Rule | Sequences right | Of those that start still | Eyes right at the end |\n|---|---:|---:|---:|")
+    for rule, (column, last) in zip(RULES, np.transpose(shares, (1, 2, 0)), strict=True):
+        print(f"| `{rule}` | {np.mean(column >= 0.95):.1%} | {np.mean(column[::2] >= 0.95):.1%} | {last.mean():.1%} |")
 
 
 if __name__ == "__main__":

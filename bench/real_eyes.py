@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from gazepipe import Tracker
+from gazepipe.inputs import with_input
 from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, IRIS, WEIGHTS
 from gazepipe.models.loader import Network
 from gazepipe.operators.geometry import Array, length
@@ -20,7 +21,6 @@ from gazepipe.operators.geometry.ellipse import shape_matrix
 from gazepipe.operators.messages import Irises
 
 from .speed import OFFLINE, PEER
-from .truth import measured
 
 OPENING_WIDTH_MM = 24
 SIDE_POINTS = 2, 6
@@ -58,6 +58,12 @@ def masks(folder: Path, weights: Path = WEIGHTS) -> tuple[float, float]:
     return float(both.sum() / either.sum()), float(np.mean(both / either))
 
 
+def irises_in(tracker: Tracker, picture: Path) -> object:
+    graph = with_input(tracker.graph, picture)
+    (packet,) = tracker.packets(graph.only(graph.upstream(["ellipse"]), "ellipse"))
+    return packet.values["ellipse"]
+
+
 def our_limbus_px(irises: Irises, eye: int) -> Array:
     flat = irises.ellipses[eye, :2] + CIRCLE @ np.linalg.inv(shape_matrix(irises.ellipses[eye]))
     return irises.head.lens.project(np.c_[flat, np.ones(len(flat))] @ irises.camera_from_eye[eye].T)
@@ -70,7 +76,7 @@ def portraits(folder: Path) -> tuple[float, float, int, int]:
     command = [*OFFLINE, PEER[0], PEER[1].with_name("mediapipe_iris.py"), *(folder / name for name in names)]
     theirs = dict(zip(names, json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL)), strict=True))
     tracker = Tracker("asgaze", settings={"ellipse.min_iris_px": 0})
-    ours, distances_px = {name: measured(tracker, folder / name, "ellipse")[0] for name in names}, []
+    ours, distances_px = {name: irises_in(tracker, folder / name) for name in names}, []
     for row in rows:
         irises, eye = ours[row["file"]], ("left", "right").index(row["eye"])
         if isinstance(irises, Irises) and irises.open[eye]:

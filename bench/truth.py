@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from gazepipe import Tracker
-from gazepipe.inputs import with_input
 from gazepipe.operators.geometry import Array, unit
 from gazepipe.operators.geometry.camera import Lens, camera_from_view
 
@@ -27,9 +25,3 @@ class Truth:
         middles_mm = stored["eyeballs_mm"].mean(1)
         self.view_from_head: Array = camera_from_view(unit(middles_mm)).mT @ stored["camera_from_head"] @ HEAD_FROM_RIG
         self.px_per_mm: Array = fx / middles_mm[:, 2] / np.sqrt(unit(middles_mm)[:, 2])
-
-
-def measured(tracker: Tracker, recording: Path, node: str) -> list[object]:
-    """What one node gives for each frame."""
-    graph = with_input(tracker.graph, recording)
-    return [packet.values[node] for packet in tracker.packets(graph.only(graph.upstream([node]), node))]

@@ -11,13 +11,20 @@ from tests.support import gazepipe, rows
 
 
 @pytest.mark.parametrize(
-    ("name", "limit_mm"),
-    [("gaze/tablet", 15), ("gaze/laptop", 40), ("rendered/webcam-a", 20), ("rendered/webcam-b", 22)],
+    ("graph", "name", "limit_mm"),
+    [
+        ("webcam", "gaze/tablet", 15),
+        ("webcam", "gaze/laptop", 40),
+        ("webcam", "rendered/webcam-a", 20),
+        ("webcam", "rendered/webcam-b", 22),
+        ("asgaze", "rendered/phone", 16),
+        ("asgaze_shape", "rendered/phone", 25),
+    ],
 )
-def test_the_error_stays_low(shared, tmp_path, name, limit_mm):
+def test_the_error_stays_low(shared, tmp_path, graph, name, limit_mm):
     folder, profile, table = shared / "data" / name, tmp_path / "p", tmp_path / "g.csv"
-    gazepipe("calibrate", "webcam", "--input", folder / "calibration", "--profile", profile)
-    gazepipe("run", "webcam", "--input", folder / "test", "--profile", profile, "--output", table)
+    gazepipe("calibrate", graph, "--input", folder / "calibration", "--profile", profile)
+    gazepipe("run", graph, "--input", folder / "test", "--profile", profile, "--output", table)
     verdict = subprocess.check_output([sys.executable, shared / "score.py", folder / "test", table], text=True)
     (smoothed_mm, valid), (raw_mm, _) = re.findall(r"mean ([\d.]+) mm.*coverage (\d+)%", verdict)
     assert max(float(smoothed_mm), float(raw_mm)) <= limit_mm

@@ -50,12 +50,13 @@ def webcam(
     people: Annotated[int, typer.Option(min=1)] = 1,
     hard: Annotated[bool, typer.Option(help="Add poor light, distortion, compression, blinks and speech.")] = True,
     glasses: bool = False,
+    still: Annotated[bool, typer.Option(help="Keep the head still during calibration.")] = False,
 ) -> None:
     """Renders a calibration and a test recording of each person, at a monitor with a webcam on top."""
     library, renderer = Assets(assets), Renderer()
     for each in track(range(seed, seed + people), "Rendering"):
         conditions = Conditions.hard(each, glasses=glasses) if hard else Conditions(glasses=glasses)
-        scene = scenes.webcam(np.random.default_rng(each))
+        scene = scenes.webcam(np.random.default_rng(each), scenes.STILL if still else scenes.SWAYING)
         render_set(renderer, Person(library, each), scene, conditions, folder / f"{each}{'-glasses' * glasses}")
 
 

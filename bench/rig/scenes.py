@@ -37,19 +37,18 @@ class Scene:
         return np.asarray(self.top_centre_mm - np.c_[across * self.surface_mm[0], down * self.surface_mm[1], 0 * down])
 
 
-def webcam(rng: np.random.Generator) -> Scene:
+def webcam(rng: np.random.Generator, calibration_reach: Array) -> Scene:
     """A 720p camera of unknown focal length on top of a monitor."""
     width_mm = rng.choice([477, 531, 598])
     top_mm = np.array([0, rng.uniform(70, 140), rng.uniform(590, 700)])
     aim_mm = FACE_MM + rng.normal(0, [25, 25, 0])
     view = View.aimed(top_mm + np.array([rng.normal(0, 15), 15, 0]), aim_mm, rng.uniform(820, 1150), (1280, 720))
     test = Task(rng.uniform(0.04, 0.96, (24, 2)), 4, FREE)
-    return Scene((width_mm, width_mm * 9 / 16), top_mm, {"main": view}, Task(THIRTEEN, 6, SWAYING), test)
+    return Scene((width_mm, width_mm * 9 / 16), top_mm, {"main": view}, Task(THIRTEEN, 6, calibration_reach), test)
 
 
 def phone(surface_mm: tuple[float, float], distance_mm: float, tilt_deg: float, head_reach: Array) -> Scene:
-    """A telephoto camera in the surface's plane, tilted up at the face. It stands under a large surface, and on top of
-    a small one, as a phone's own does."""
+    """A telephoto in the surface's plane, tilted up at the face: under a large surface, on top of a small one."""
     camera_mm = FACE_MM + distance_mm * np.array([0, -np.tan(np.radians(tilt_deg)), 1])
     view = View.aimed(camera_mm, FACE_MM, 7 * min(distance_mm, 400), (1080, 1280))
     top_mm = np.array([0, 0.45 * surface_mm[1] if surface_mm[0] > 200 else camera_mm[1] - 8, camera_mm[2]])

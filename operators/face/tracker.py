@@ -1,5 +1,6 @@
 """Follows one face with MediaPipe's detector and 468-point mesh, cropping as MediaPipe's own graph does."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ DETECTOR_FILE, MESH_FILE = "face_detector.onnx", "face_mesh.onnx"
 DETECTOR_PX, MESH_PX = 128, 192
 MARGIN = 1.5  # the mesh was trained on crops this much wider than the face
 RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
-SETTLED = 0.05  # a face that moved by more than this share of its crop is measured again in a better crop
+MAX_CANDIDATES, SAME_FACE = 3, 0.4  # the detector gives several boxes for each face
+MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
+SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
 # The middle of each of the detector's cells, once for each box that the cell proposes.
 ANCHORS_PX = np.concatenate(
     [
@@ -47,15 +50,22 @@ class FaceTracker:
 
     def reset(self) -> None:
         self._square: Square | None = None
-        self._tracking = False
+        self._step_px: complex | None = None  # how far the face moved in the last frame; None while it is lost
 
     def landmarks_px(self, image: Array) -> Array | None:
         """The mesh's x, y and depth. The detector runs only when the face has been lost."""
-        found = self._settle(image, self._square) if self._square and self._tracking else None
-        if found is None and (square := self._detect(image)):
-            found = self._settle(image, square)
-        self._tracking = found is not None
-        return found
+        last = self._square
+        if last and self._step_px is not None:
+            found = self._settle(image, Square(last.centre_px + MOMENTUM * self._step_px, last.side_px))
+            if found is not None and self._square:
+                self._step_px = self._square.centre_px - last.centre_px
+                return found
+        for square in self._candidates(image):
+            if (found := self._settle(image, square)) is not None:
+                self._step_px = 0j
+                return found
+        self._step_px = None
+        return None
 
     def _settle(self, image: Array, square: Square) -> Array | None:
         for _ in range(3):
@@ -74,25 +84,25 @@ class FaceTracker:
         self._square = square
         return across.T
 
-    def _detect(self, image: Array) -> Square | None:
+    def _candidates(self, image: Array) -> Iterator[Square]:
         height, width = image.shape[:2]
         # In a wide picture a face at arm's length is almost too small for the detector, so it also tries the middle.
         for side_px in dict.fromkeys((max(width, height), min(width, height))):
             crop, picture_from_crop = _cut(image, Square(complex(width, height) / 2, side_px), DETECTOR_PX)
             boxes, scores = (output[0] for output in self._detector(crop))
-            if (sure := scores[:, 0] > 0).any():
-                zoom, corner_px = picture_from_crop[0, 0], picture_from_crop[:, 2]
-                squares = [
-                    Square.around(
-                        complex(*(box[:2] + anchor) * zoom + corner_px), box[2] * zoom, complex(*box[6:8] - box[4:6])
-                    )
-                    for box, anchor in zip(boxes[sure].astype(float), ANCHORS_PX[sure], strict=True)
-                ]
-                # With several faces: the one nearest to where ours was last, or at first the largest.
-                return min(
-                    squares, key=self._square.distance_to if self._square else lambda square: -abs(square.side_px)
+            sure, zoom, corner_px = scores[:, 0] > 0, picture_from_crop[0, 0], picture_from_crop[:, 2]
+            squares = [
+                Square.around(
+                    complex(*(box[:2] + anchor) * zoom + corner_px), box[2] * zoom, complex(*box[6:8] - box[4:6])
                 )
-        return None
+                for box, anchor in zip(boxes[sure].astype(float), ANCHORS_PX[sure], strict=True)
+            ]
+            # With several faces: the one nearest to where ours was last, or at first the largest.
+            squares.sort(key=self._square.distance_to if self._square else lambda square: -abs(square.side_px))
+            for _ in range(MAX_CANDIDATES):
+                if squares:
+                    yield (tried := squares[0])
+                    squares = [square for square in squares if tried.distance_to(square) > SAME_FACE]
 
 
 def _cut(image: Array, square: Square, size_px: int) -> tuple[Array, Array]:

@@ -26,15 +26,15 @@ def find_board(image: Array) -> View | None:
 
 
 def fit_lens(views: list[View], size_px: tuple[int, int]) -> tuple[Lens, float, float]:
-    """The lens, its error in pixels, and the relative uncertainty of its focal length."""
+    """The lens, its error in pixels, and the widest angle between two of the board's tilts, in degrees."""
     on_board, in_picture = zip(*views, strict=True)
     # A third radial term is rarely needed, and runs wild in corners that the board never reached.
-    error_px, matrix, distortion, _, _, spreads, *_ = cv2.calibrateCameraExtended(
+    error_px, matrix, distortion, turns, _ = cv2.calibrateCamera(
         on_board, in_picture, size_px, np.eye(3), np.zeros(5), flags=cv2.CALIB_FIX_K3
     )
     (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
     return (
         Lens(size_px, fx, fy, cx, cy, tuple(distortion.ravel()[:4].tolist())),
         error_px,
-        float(spreads.ravel()[0]) / fx,
+        tilt_deg,
     )

@@ -107,3 +107,20 @@ def test_real_clips_give_one_row_a_frame(shared, clip, statuses):
     points = list(Tracker().track(shared / "data/clips" / clip))
     assert "".join("-" if point.status == "no_face" else "f" for point in points) == statuses
     assert sum(point.valid for point in points) >= 0.85 * statuses.count("f")
+
+
+def test_asgaze_refuses_a_webcams_small_iris():
+    with pytest.raises(InputError, match=r"iris is too small.*use the webcam graph"):
+        Tracker("asgaze").calibrate(SAMPLE / "calibration")
+
+
+def test_four_corners_are_enough_and_one_with_no_usable_frame_is_named(tmp_path):
+    shutil.copytree(SAMPLE / "calibration", tmp_path / "corners")
+    header, *looks = (SAMPLE / "calibration/targets.csv").read_text().splitlines()
+    kept = [line for index, line in enumerate(looks) if index // 6 in (0, 2, 6, 8)]
+    (tmp_path / "corners/targets.csv").write_text("\n".join([header, *kept]))
+    assert Tracker().calibrate(tmp_path / "corners").unseen == "frames"
+    images = [image * (not 12 <= number < 18) for number, image in enumerate(sample_frames("calibration", 54))]
+    write_video(tmp_path / "corners/main.mp4", images)
+    with pytest.raises(InputError, match=r"Too few.*No frame was usable at \(0.94, 0.08\): no_face"):
+        Tracker().calibrate(tmp_path / "corners")

@@ -149,7 +149,7 @@ def test_a_terminal_shows_a_bar_for_files_and_a_status_for_live_sources(run, tmp
     text = ""
     with (
         subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process,
-        open(ours, "rb", 0) as terminal,
+        os.fdopen(ours, "rb", 0) as terminal,
     ):
         os.close(theirs)
         with suppress(OSError):

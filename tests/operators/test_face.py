@@ -117,9 +117,9 @@ def test_a_spot_in_a_crop_maps_back_to_its_place_in_the_picture(face, zoom):
     glow = sum(
         250 * np.exp(-(((x - u) / (4 * zoom)) ** 2)) * np.exp(-(((y - v) / (4 * zoom)) ** 2)) for u, v in spots_px
     )
-    eyes = EyeCrop().process(frame_of(glow.round().astype(np.uint8)), face)
+    eyes = EyeCrop().process(frame_of(cv2.merge([glow.round().astype(np.uint8)] * 3)), face)
     for crop, affine, spot_px in zip(eyes.crops, eyes.picture_from_crop, spots_px, strict=True):
-        moments = cv2.moments(crop)
+        moments = cv2.moments(crop[..., 0])
         assert affine @ [moments["m10"], moments["m01"], moments["m00"]] / moments["m00"] == pytest.approx(
             spot_px, abs=0.1
         )

@@ -19,7 +19,7 @@ GRID = [(x, y) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)]
 KAPPA_DEG = 6, 2
 
 
-def rays_to(point, head_mm=(250, 100, -550), turn_deg=(0, 0, 0), camera_mm=(250, -10, 0), tilt_deg=0):
+def rays_to(point, head_mm=(250, 100, -550), turn_deg=(0, 0, 0), camera_mm=(250, -10, 0), tilt_deg=0, at_mm=None):
     """Built in the surface's frame, with rotations, so that it shares no formula with the code under test."""
     facing = np.diag([-1.0, 1, -1])
     camera_from_surface = Rotation.from_euler("x", tilt_deg, degrees=True).as_matrix() @ facing
@@ -27,7 +27,10 @@ def rays_to(point, head_mm=(250, 100, -550), turn_deg=(0, 0, 0), camera_mm=(250,
     origins_mm = head_mm + np.array([[31, 0, 0], [-31, 0, 0]]) @ surface_from_head.T
     ahead, (inward, upward), axes = np.array([0, 0, -1.0]), np.tan(np.radians(KAPPA_DEG)), []
     for origin_mm, outward in zip(origins_mm, (1, -1), strict=True):
-        axis = wanted = unit(np.r_[np.multiply(point, SCREEN.size_mm), 0] - origin_mm) @ surface_from_head
+        axis = wanted = (
+            unit((np.r_[np.multiply(point, SCREEN.size_mm), 0] if at_mm is None else at_mm) - origin_mm)
+            @ surface_from_head
+        )
         for _ in range(8):
             turned = Rotation.align_vectors(axis, ahead)[0].apply(unit(np.array([-outward * inward, -upward, -1])))
             axis = unit(axis + wanted - turned)
@@ -114,3 +117,29 @@ def test_smoothing_calms_a_fixation_and_does_not_lag_a_saccade():
     )
     assert abs(smooth_mm - truth_mm).mean() < 0.6 * abs(raw_mm - truth_mm).mean()
     assert smooth_mm[60] == pytest.approx(raw_mm[60], abs=0.1)
+
+
+def test_one_profile_tells_several_surfaces_apart():
+    shelf = Surface((600, 400), (600, 400), "shelf", beside_camera=False)
+    turn = Rotation.from_euler("y", 40, degrees=True)
+
+    def rays_to_shelf(point):
+        return rays_to((0, 0), at_mm=turn.apply([point[0] * 600, point[1] * 400, 0]) + np.array([640, -50, 250]))
+
+    mapper, corners = Mapper(), [(0, 0), (1, 0), (1, 1), (0, 1)]
+    targets = [Target(*point, shelf) for point in corners] + [Target(*point, SCREEN) for point in GRID]
+    mapper.fit([*map(rays_to_shelf, corners), *map(rays_to, GRID)], targets)
+    on_shelf, on_screen = mapper.process(rays_to_shelf((0.3, 0.6))), mapper.process(rays_to((0.9, 0.2)))
+    assert (on_shelf.surface.name, on_screen.surface.name) == ("shelf", "main")
+    assert on_shelf.point == pytest.approx((0.3, 0.6), abs=0.015)
+    assert on_screen.point == pytest.approx((0.9, 0.2), abs=0.005)
+
+
+def test_the_papers_mapper_needs_a_parallel_camera():
+    def error_mm(**setup):
+        mapper, corners = Mapper(method="parallel"), [(0, 0), (1, 0), (1, 1), (0, 1)] * 3
+        mapper.fit([rays_to(point, **setup) for point in corners], [Target(*point, SCREEN) for point in corners])
+        return np.hypot(*np.subtract(mapper.process(rays_to((0.9, 0.1), **setup)).point, (0.9, 0.1)) * SCREEN.size_mm)
+
+    assert error_mm() < 8
+    assert error_mm(camera_mm=(250, 330, 0), tilt_deg=30) > 25

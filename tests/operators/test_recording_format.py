@@ -63,3 +63,13 @@ def test_a_wrong_description_is_refused_by_line(tmp_path, old, new, words):
 def test_one_camera_of_several_is_main_else_centre(tmp_path):
     (tmp_path / "recording.yaml").write_text(DESCRIPTION.replace("main:", "left: {frames: l}\n  centre:"))
     assert read_description(tmp_path).camera(None).frames == "main.mp4"
+
+
+def test_targets_name_their_surface(tmp_path):
+    (tmp_path / "recording.yaml").write_text(DESCRIPTION + "surfaces:\n  shelf: {size_mm: [9, 9], size_px: [9, 9]}")
+    (tmp_path / "targets.csv").write_text("frame,x,y,surface\n0,0,0,\n1,0,0,shelf\n")
+    surfaces = [target.surface for target in read_targets(tmp_path).values()]
+    assert [(each.name, each.beside_camera) for each in surfaces] == [("main", True), ("shelf", False)]
+    (tmp_path / "targets.csv").write_text("frame,x,y,surface\n0,0,0,shelve\n")
+    with pytest.raises(InputError, match="Did you mean 'shelf'"):
+        read_targets(tmp_path)

@@ -32,13 +32,13 @@ def levels(captures):
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuv420p10le", "gray"])
 def test_a_video_is_read_upright_with_its_true_times(tmp_path, pixels):
     lying = flat(0)
-    lying[:, 32:] = 200
+    lying[:, 32:] = 255
     path = write_video(tmp_path / "a b: ü.mp4", [lying] * 4, [0, 30, 200, 250], pixels, rotation_deg=90)
     captures = list(Video(path=path).read())
     assert [capture.time_s for capture in captures] == pytest.approx([0, 0.03, 0.2, 0.25])
     # The flag counts counter-clockwise, which brings the right side to the top.
     assert captures[0].value.lens.size_px == (48, 64)
-    assert (captures[0].value.image[:28].mean(), captures[0].value.image[36:].mean()) == pytest.approx((200, 0), abs=4)
+    assert (captures[0].value.image[:28].mean(), captures[0].value.image[36:].mean()) == pytest.approx((255, 0), abs=4)
 
 
 def test_pictures_are_ordered_by_number_and_a_damaged_one_keeps_its_place(tmp_path):
@@ -101,15 +101,15 @@ def mjpeg_server(stall_first):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             visits.append(self.path)
+            jpegs = [cv2.imencode(".jpg", flat(level))[1].tobytes() for level in range(10, 130, 10)]
+            part = b"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n"
+            body, stalls = b"".join(part % (len(jpeg), jpeg) for jpeg in jpegs), stall_first and len(visits) == 1
             self.send_response(200)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=cut")
+            self.send_header("Content-Length", len(body) + 9999 * stalls)
             self.end_headers()
-            for level in range(10, 130, 10):
-                jpeg = cv2.imencode(".jpg", flat(level))[1].tobytes()
-                self.wfile.write(
-                    b"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
-                )
-            time.sleep(3 * (stall_first and len(visits) == 1))
+            self.wfile.write(body)
+            time.sleep(3 * stalls)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -121,7 +121,7 @@ def mjpeg_server(stall_first):
 def test_a_stream_is_read_to_its_end_and_reconnected_after_a_stall(stall):
     with mjpeg_server(stall) as url, closing(Stream(url=url, timeout_s=1)) as stream:
         stream.open()
-        seen = levels(stream.read())
+        seen = levels(islice(stream.read(), 40))
     assert seen[-12:] == list(range(1, 13))
     assert (Missing("no_camera") in seen) == stall
 

@@ -12,7 +12,17 @@ from gazepipe.pipeline.distributed.clock import Clock, Ping
 from gazepipe.pipeline.sockets import connected
 from tests.network import ADDRESSES, Network
 from tests.support import (
-    SAMPLE, free_port, gazepipe, lines, need, rows, sample_frames, started, wait_until, without_network, write_video,
+    SAMPLE,
+    free_port,
+    gazepipe,
+    lines,
+    need,
+    rows,
+    sample_frames,
+    started,
+    wait_until,
+    without_network,
+    write_video,
 )  # fmt: skip
 
 
