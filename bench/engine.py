@@ -1,6 +1,6 @@
 """Measures the engine: a hop beside dora-rs and ezmsg, its cost an operator, its stopwatch, and freshness.
 
-usage: python -m bench.engine      (after `make .venv-transports/.installed`)
+usage: python -m bench.engine      (as root, after `make .venv-transports/.installed`)
 """
 
 import json
@@ -22,9 +22,10 @@ from gazepipe.pipeline.runtime import run
 
 PEERS, PROGRAMS = Path(__file__).with_name("peers"), Path(__file__).parents[1] / ".venv-transports" / "bin"
 FRAME_BYTES = 1920 * 1080 * 3
-HOPS, WARM_UP, PERIOD_MS, ROUNDS = 200, 50, 10, 3
+HOPS, WARM_UP, PERIOD_MS, ROUNDS = 200, 50, 10, 5
 # dora-rs looks for other machines, so the peers run where there is only loopback.
-ALONE = "unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "-"
+# Its default pool of shared memory holds only one frame, which makes it twenty times slower.
+ALONE = "unshare", "--net", "sh", "-c", 'ip link set lo up && DORA_NODE_SHM_POOL_SIZE=67108864 exec "$@"', "-"
 
 
 def chain(*steps: tuple[str, dict[str, Any]]) -> Graph:

@@ -164,3 +164,15 @@ class Memorise(Operator):
 
     def process(self, picture: Picture) -> int:
         return self.state
+
+
+class Ramble(Operator):
+    """Every other answer is too long for a datagram."""
+
+    def process(self, number: int) -> str:
+        return str(number) * (300_000 if number % 2 else 1)
+
+
+class Length(Operator):
+    def process(self, text: str) -> int:
+        return len(text)

@@ -33,8 +33,6 @@ def fit_lens(views: list[View], size_px: tuple[int, int]) -> tuple[Lens, float, 
         on_board, in_picture, size_px, np.eye(3), np.zeros(5), flags=cv2.CALIB_FIX_K3
     )
     (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
-    return (
-        Lens(size_px, fx, fy, cx, cy, tuple(distortion.ravel()[:4].tolist())),
-        error_px,
-        tilt_deg,
-    )
+    normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns])
+    tilt_deg = float(np.degrees(np.arccos(min((normals @ normals.T).min(), 1))))
+    return Lens(size_px, fx, fy, cx, cy, tuple(distortion.ravel()[:4].tolist())), error_px, tilt_deg

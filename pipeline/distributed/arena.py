@@ -11,6 +11,7 @@ import os
 import struct
 import weakref
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ SIZE_BYTES = 1 << 30  # of addresses; only the pages in use take memory
 CAPACITY = struct.Struct("Q")
 HEADER_BYTES = 256
 MAX_READERS = HEADER_BYTES - CAPACITY.size
+SHARED_COPY_BYTES = 4 << 20
+_helper = ThreadPoolExecutor(1)
 _UNREAD = bytes(MAX_READERS)
 
 
@@ -32,6 +35,17 @@ def create_arena() -> int | None:
     return descriptor
 
 
+def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """One core cannot use all the memory's bandwidth, so two share a large copy."""
+    if source.nbytes < SHARED_COPY_BYTES:
+        np.copyto(target, source)
+        return
+    half = len(source) // 2
+    other_half = _helper.submit(np.copyto, target[half:], source[half:])
+    np.copyto(target[:half], source[:half])
+    other_half.result()
+
+
 class Arena:
     """A `mark` is a byte from 1 to 255 that changes when a run recovers from a fault."""
 
@@ -42,7 +56,7 @@ class Arena:
         """Where the array now lies, or None if there is no room."""
         block = self._free_block(array.nbytes)
         if block is not None:
-            np.copyto(np.ndarray(array.shape, array.dtype, self._memory, block + HEADER_BYTES), array)
+            _copy(array, np.ndarray(array.shape, array.dtype, self._memory, block + HEADER_BYTES))
             for reader in readers:
                 self._memory[block + CAPACITY.size + reader] = mark
         return block

@@ -100,4 +100,4 @@ class Outlet:
         stamp = packet.stamp
         about = stamp.frame, stamp.t, stamp.unix_time, packet.entered_s, packet.spans_s, packet.dropped, packet.live
         for receiver, packed_values in values.items():
-            self._post.send(Delivery(receiver, self._name, epoch, turn, *about, packet.sent_bytes, packed_values))
+            self._post.deliver(Delivery(receiver, self._name, epoch, turn, *about, packet.sent_bytes, packed_values))

@@ -14,6 +14,7 @@ from ..packet import Packet
 from .arena import create_arena
 from .gateway import Gateway
 from .junction import Inlet
+from .lane import create_lane
 from .placement import Placement
 from .plan import COLLECTOR, Plan
 from .post import Layout, Post, local_addresses
@@ -38,7 +39,7 @@ def run_placed(
         layout = _lay_out(stack, graph, placement, plan, host, realtime)
         context = stack.enter_context(zmq.Context())
         post, supervisors_post = (
-            stack.enter_context(Post(context, layout.addresses, name)) for name in (CALLER, SUPERVISOR)
+            stack.enter_context(Post(context, layout, name)) for name in (CALLER, SUPERVISOR)
         )
         supervisor = Supervisor(
             layout, host, supervisors_post, stack.enter_context(Gateway(placement, plan, host)), live
@@ -68,10 +69,12 @@ def _lay_out(stack: ExitStack, graph: Graph, placement: Placement, plan: Plan, h
     if host == plan.lead_host:
         addresses[COLLECTOR] = addresses[CALLER]
     arenas = {name: descriptor for name in working if (descriptor := create_arena()) is not None}
-    for descriptor in arenas.values():
-        stack.callback(os.close, descriptor)
+    lanes = {name: create_lane() for name in arenas}
     limits = placement.jpeg_quality, placement.timeout_s, placement.live_frames_in_flight
-    return Layout(plan, graph.nodes, addresses, arenas, graph.tolerance_s, realtime, *limits)
+    layout = Layout(plan, graph.nodes, addresses, arenas, lanes, graph.tolerance_s, realtime, *limits)
+    for descriptor in layout.descriptors:
+        stack.callback(os.close, descriptor)
+    return layout
 
 
 def _collect(layout: Layout, post: Post, supervisor: Supervisor) -> Generator[Packet, None, None]:

@@ -40,7 +40,7 @@ def main() -> None:
     for thread in [*threads, Thread(target=_await_dismissal, args=(dismissed,), daemon=True)]:
         thread.start()
 
-    with Post(context, layout.addresses) as post:
+    with Post(context, layout) as post:
         while True:
             # Code that never lets go of the interpreter would stop this loop too. This timer runs outside it.
             faulthandler.dump_traceback_later(2 * layout.timeout_s + CLOSING_S, exit=True)
@@ -67,7 +67,7 @@ def _await_dismissal(dismissed: Event) -> None:
 
 
 def _serve(loop: Loop, context: zmq.Context[Socket], layout: Layout) -> None:
-    with Post(context, layout.addresses, loop.name) as post:
+    with Post(context, layout, loop.name) as post:
         try:
             loop.run(post)
         except BaseException as error:

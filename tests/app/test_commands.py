@@ -79,7 +79,7 @@ def test_calibration_does_not_depend_on_the_placement(profile, write, tmp_path):
     )
     placed, direct = (json.loads(path.read_text()) for path in (tmp_path / "p", profile))
     assert placed["measurements"] == direct["measurements"]
-    poses = (document["nodes"]["mapper"]["state"]["pose"]["__array__"] for document in (placed, direct))
+    poses = (document["nodes"]["mapper"]["state"][0]["pose"]["__array__"] for document in (placed, direct))
     assert next(poses) == pytest.approx(next(poses), abs=1e-4)
 
 

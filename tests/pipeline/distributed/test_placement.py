@@ -59,3 +59,8 @@ def test_an_operator_may_keep_arrays_that_came_through_shared_memory(load):
           hoard: {op: toy:Hoard, in: paint}
     """)
     assert [packet.values["hoard"] for packet in run_placed(graph, Placement())] == list(range(1, 61))
+
+
+def test_long_and_short_messages_keep_their_order(load):
+    graph = load("nodes:\n  n: {op: toy:Count, frames: 10}\n  a: {op: toy:Ramble, in: n}\n  b: {op: toy:Length, in: a}")
+    assert [packet.values["b"] for packet in run_placed(graph, Placement())] == [1, 300_000] * 5
