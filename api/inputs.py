@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from .operators.sources.media import PICTURE_SUFFIXES
@@ -52,6 +53,11 @@ def files_read(graph: Graph) -> list[Path]:
         frames = (camera.frames for camera in read_description(folder).cameras.values())
         paths += [folder / name for name in (DESCRIPTION_FILE, TARGETS_FILE, *frames)]
     return paths
+
+
+def files_written(graph: Graph) -> list[Path]:
+    sinks = [node for node in graph.nodes.values() if node.signature.output is NoneType]
+    return [Path(node.parameters["path"]) for node in sinks if "path" in node.parameters]
 
 
 def _reading(node: Node, given: Any) -> Node:

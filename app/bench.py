@@ -30,7 +30,7 @@ def bench(
     replays: options.Replays = None,
 ) -> None:
     """Measures where each operator's time goes."""
-    from ..inputs import files_read
+    from ..inputs import files_read, files_written
     from ..pipeline.edges import replaying
     from ..pipeline.files import check_writable, replacing
     from ..pipeline.measure import summarise, trace
@@ -43,7 +43,9 @@ def bench(
         prepared = tracker.prepare(
             options.read_inputs(inputs), lambda graph: replaying(graph, options.paths_by_node(replays))
         )
-        options.protect([graph, profile, placement, *files_read(prepared)], [json_file, trace_file])
+        options.protect(
+            [graph, profile, placement, *files_read(prepared)], [json_file, trace_file, *files_written(prepared)]
+        )
         timed = []
         with suppress(KeyboardInterrupt), closing(tracker.packets(prepared, realtime=realtime)) as packets:
             for packet in Tally().watch(prepared, islice(packets, frames)):

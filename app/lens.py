@@ -44,11 +44,13 @@ def lens(
 def _measure(source: str) -> str:
     import numpy as np
 
+    from ..operators.geometry import Array
     from ..operators.geometry.charuco import View, find_board, fit_lens
     from .frames import values_of
 
     views: list[View] = []
-    extents, size_px = [], (0, 0)
+    extents: list[Array] = []
+    size_px = 0, 0
     for values in values_of("camera", source, {}):
         if view := find_board(values["camera"].image):
             if views and size_px != values["camera"].lens.size_px:

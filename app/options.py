@@ -48,7 +48,7 @@ def read_settings(texts: list[str] | None) -> dict[str, Any]:
     from ..pipeline.yaml_file import parse_yaml
 
     return {
-        key: parse_yaml(text, f"--set {key}") if re.match(r"[\[{]|(null|true|false|-?[\d.]+)$", text) else text
+        key: parse_yaml(text, f"--set {key}") if re.match(r"[\[{]|null$", text) else text
         for key, text in pairs(texts, "node.parameter=value").items()
     }
 

@@ -34,13 +34,11 @@ def run(
     replays: options.Replays = None,
 ) -> None:
     """Tracks gaze, and writes or publishes one point a frame."""
-    from ..inputs import files_read
+    from ..inputs import files_read, files_written
     from ..pipeline.edges import replaying, tapped
     from ..pipeline.publisher import Publisher
     from ..tracker import Tracker
     from .progress import Tally
-
-    recorded = options.paths_by_node(records)
 
     def edit(graph: "Graph") -> "Graph":
         for path in outputs or ():
@@ -49,7 +47,7 @@ def run(
             graph = graph.with_sink(SINK_BY_SUFFIX[path.suffix.lower()], path=path)
         if publish:
             graph = graph.with_sink("zeromq", address=publish)
-        for name, path in recorded.items():
+        for name, path in options.paths_by_node(records).items():
             graph = tapped(graph, name, "record", path=path)
         for name, address in options.pairs(taps, "NODE=ADDRESS").items():
             graph = tapped(graph, name, "publish_edge", address=address, topic=name)
@@ -57,7 +55,7 @@ def run(
 
     tracker = Tracker(graph, profile, settings=options.read_settings(settings), placement=placement, host=host)
     prepared, tally = tracker.prepare(options.read_inputs(inputs), edit), Tally()
-    options.protect([graph, profile, placement, *files_read(prepared)], [*(outputs or ()), *recorded.values()])
+    options.protect([graph, profile, placement, *files_read(prepared)], files_written(prepared))
     try:
         with closing(tracker.packets(prepared, realtime=realtime)) as packets:
             for number, _ in enumerate(tally.watch(prepared, packets)):

@@ -38,7 +38,7 @@ def score(subjects: list[Subject], tracker: Tracker) -> tuple[float, float]:
     for subject in subjects:
         with suppress(InputError):
             errors_mm = subject.errors_mm(tracker.graph)
-            means_mm.append(np.nanmean(errors_mm))
+            means_mm.append(float(np.nanmean(errors_mm)))
             valid += np.isfinite(errors_mm).mean() / len(subjects)
     return float(np.mean(means_mm or [np.nan])), valid
 

@@ -17,8 +17,8 @@ from scipy.spatial.transform import Rotation
 
 from gazepipe import Tracker
 from gazepipe.models.eye import EYEBALL, LIMBUS
+from gazepipe.operators.gaze import looks
 from gazepipe.operators.geometry import Array, eyeball, length, surface, unit
-from gazepipe.operators.geometry.head import Head
 from gazepipe.operators.messages import Limbus, Target
 from gazepipe.pipeline import Missing
 
@@ -27,7 +27,7 @@ from .subjects import Subject
 from .truth import Truth
 
 TRACKER = Tracker()
-STAGES = "head pose", "eyeball centre", "limbus", "intrinsics", "surface pose"
+STAGES = "head rotation and scale", "eyeball centre", "limbus", "intrinsics", "surface pose"
 Targets = dict[int, Target]
 
 
@@ -37,8 +37,8 @@ def error_mm(subject: Subject) -> float:
 
 def _truer(stages: tuple[str, ...], limbus: Limbus, truth: Truth, frame: int) -> Limbus:
     head, points_px = limbus.head, limbus.points_px.copy()
-    if "head pose" in stages:
-        head = Head(head.lens, truth.view_from_head[frame], truth.eyeballs_px[frame].mean(0), truth.px_per_mm[frame])
+    if "head rotation and scale" in stages:
+        head = replace(head, view_from_head=truth.view_from_head[frame], px_per_mm=truth.px_per_mm[frame])
     if "intrinsics" in stages:
         head = replace(head, lens=truth.lens)
     if "eyeball centre" in stages:
@@ -66,6 +66,7 @@ def error_given_mm(subject: Subject, stages: tuple[str, ...]) -> float:
         if "surface pose" in stages:
             spreads = surface.SPREADS.copy()
             spreads[[surface.TILT, surface.PAN, surface.ROLL, surface.SHIFT_Z]] = 0
+            patches.enter_context(patch.object(looks, "HEAD_SHARE", 0))
             patches.enter_context(patch.multiple(surface, USUAL=_true_pose(subject.test.truth), SPREADS=spreads))
         return error_mm(Subject(*takes))
 
@@ -78,7 +79,7 @@ def tenth_wrong(targets: Targets, rng: np.random.Generator) -> Targets:
     points = list(dict.fromkeys(targets.values()))
     count = int(len(points) / 10 + rng.random())  # a tenth on average
     moved = {points[index]: rng.random(2) for index in rng.permutation(len(points))[:count]}
-    return {frame: Target(*moved[to], to.surface) if to in moved else to for frame, to in targets.items()}
+    return {frame: replace(to, x=moved[to][0], y=moved[to][1]) if to in moved else to for frame, to in targets.items()}
 
 
 def misstated(factor: float, targets: Targets, _: np.random.Generator) -> Targets:

@@ -73,7 +73,12 @@ def portraits(folder: Path) -> tuple[float, float, int, int]:
     """The mean distance in pixels from the side points to our limbus and to MediaPipe's; eyes scored, and in all."""
     rows = list(csv.DictReader((folder / "labels.csv").read_text().splitlines()))
     names = sorted({row["file"] for row in rows})
-    command = [*OFFLINE, PEER[0], PEER[1].with_name("mediapipe_iris.py"), *(folder / name for name in names)]
+    command: list[str | Path] = [
+        *OFFLINE,
+        PEER[0],
+        PEER[1].with_name("mediapipe_iris.py"),
+        *(folder / name for name in names),
+    ]
     theirs = dict(zip(names, json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL)), strict=True))
     tracker = Tracker("asgaze", settings={"ellipse.min_iris_px": 0})
     ours, distances_px = {name: irises_in(tracker, folder / name) for name in names}, []

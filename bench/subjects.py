@@ -66,4 +66,4 @@ class Subject:
             else (np.nan,) * 2
             for frame, to in self.test.targets.items()
         ]
-        return np.asarray(np.linalg.norm(misses_mm, axis=1))
+        return np.asarray(np.linalg.norm(np.array(misses_mm), axis=1))

@@ -10,8 +10,8 @@ from ..eye import CROP_SIZE_PX
 
 Array = NDArray[Any]
 FINE_SIZE_PX = 2 * CROP_SIZE_PX[0], 2 * CROP_SIZE_PX[1]
-_GRAIN: Array = np.random.default_rng(0).standard_normal((512, 512, 3), "f4") * np.float32(0.5)
-_GRAIN += np.random.default_rng(1).standard_normal((512, 512, 1), "f4")
+_COLOUR_GRAIN: Array = np.random.default_rng(0).standard_normal((512, 512, 3), np.float32)
+_GRAIN: Array = _COLOUR_GRAIN / 2 + np.random.default_rng(1).standard_normal((512, 512, 1), np.float32)
 
 
 def misplace(rng: np.random.Generator, crop_from_image: Array, *, wildly: bool) -> Array:

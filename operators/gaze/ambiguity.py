@@ -34,7 +34,7 @@ class Ambiguity(Operator):
         if self.rule == "two_circle":
             sides = np.array(divmod((normals[0] @ normals[1].T).argmax(), 2)) if all(circles.open) else sides
         else:
-            for eye in np.flatnonzero(circles.open):
+            for eye in np.flatnonzero(circles.open).tolist():
                 rotations_rad = self._follow(eye, normals[eye])
                 least, most = sorted(rotations_rad.tolist())
                 if self.rule == "rotation" or (most > EVIDENCE_RAD and least < (1 - self.margin) * most):

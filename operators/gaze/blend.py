@@ -18,8 +18,8 @@ class Blend(Operator):
     The lids often leave too little of the limbus to read its shape. Then the position counts alone.
     """
 
-    shape_doubt: PositiveFloat = 1.5
-    """How many times less precise the shape is than its fit claims, on the scale of the position's spread."""
+    shape_doubt: PositiveFloat = 0.8
+    """Multiplies the shape's spread before it is set against the position's."""
     state: Array | None = None
 
     def fit(self, inputs: Sequence[dict[str, Any]], targets: Sequence[Target]) -> None:

@@ -11,6 +11,8 @@ from ..messages import Surface, Target
 
 MIN_TARGETS = 4
 MIN_SPAN = 0.05  # the targets' spread across their narrowest direction, as a share of the surface
+UNSETTLED_SPREADS = 2
+HEAD_SHARE = 0.8  # of the head's usual turn from the camera, which is put down to the camera's tilt
 MAX_FRAMES = 240  # more frames of the same looks add time, not accuracy
 
 
@@ -48,7 +50,11 @@ def survey(
     screen, fractions = targets[0].surface, np.array([(target.x, target.y) for target in targets])
     shares = surface.eye_shares(spreads_rad, open_eyes)
     pose, pose_spreads = surface.USUAL.copy(), surface.SPREADS
-    if not screen.beside_camera:
+    if screen.beside_camera:
+        # People face what they look at, which hints at how the camera is turned against it.
+        turn = np.array(surface.square_to(-camera_from_head[..., 2].mean(0)))
+        pose[[surface.TILT, surface.PAN]] += HEAD_SHARE * turn
+    else:
         pose, pose_spreads = surface.facing(np.vecmat(shares, origins_mm).mean(0), np.vecmat(shares, axes).mean(0))
     points_mm = np.vecmat(shares, surface.points_on_surface_mm(pose, origins_mm, axes, camera_from_head))
 
@@ -59,4 +65,17 @@ def survey(
 
     look = np.r_[0, np.diff(fractions, axis=0).any(1).cumsum()]
     spreads_mm = length(shares * spreads_rad) * np.median(length(origins_mm))
-    return Looks(targets_mm, look, shares, spreads_mm), pose, pose_spreads, mirrored
+    return (
+        Looks(targets_mm, look, shares, spreads_mm, _settled(points_mm, look, spreads_mm)),
+        pose,
+        pose_spreads,
+        mirrored,
+    )
+
+
+def _settled(points_mm: Array, look: Array, spreads_mm: Array) -> Array:
+    """Whether each frame is near where the eyes rested in the later half of its look. That needs no calibration."""
+    parts_mm = np.split(points_mm, np.flatnonzero(np.diff(look)) + 1)
+    rests_mm = np.array([np.median(part_mm[len(part_mm) // 2 :], axis=0) for part_mm in parts_mm])
+    strays = length(points_mm - rests_mm[look]) / spreads_mm
+    return np.asarray(strays <= max(UNSETTLED_SPREADS, np.median(strays)))

@@ -22,7 +22,7 @@ def find_board(image: Array) -> View | None:
     corners_px, numbers, *_ = cv2.aruco.CharucoDetector(BOARD).detectBoard(image)
     if numbers is None or len(numbers) < MIN_CORNERS:
         return None
-    return np.asarray(BOARD.getChessboardCorners())[numbers.ravel()], corners_px.reshape(-1, 2)
+    return np.asarray(BOARD.getChessboardCorners())[numbers.ravel().astype(int)], corners_px.reshape(-1, 2)
 
 
 def fit_lens(views: list[View], size_px: tuple[int, int]) -> tuple[Lens, float, float]:

@@ -12,8 +12,8 @@ import numpy as np
 from . import Array
 
 MAX_ROUNDS, TRUSTING_ROUNDS = 30, 3
-SHARED_ERROR = 0.5  # the share of a frame's error variance that the whole look has in common
-USUAL_NOISE, USUAL_NOISE_WEIGHT = 0.5, 8  # in the frames' own spreads, and counted as this many samples
+SHARED_ERROR = 0.25  # the share of a frame's error variance that the whole look has in common
+USUAL_NOISE, USUAL_NOISE_WEIGHT = 0.65, 8  # in the frames' own spreads, and counted as this many samples
 DISAGREEMENT_WEIGHT = 0.3  # of half the gap between the eyes' points, against the error of their blend
 OUTLIER_SPREADS = 3.5
 
@@ -26,6 +26,7 @@ class Looks:
     look: Array  # the same number for consecutive frames with the same target
     shares: Array  # of each eye
     spreads_mm: Array  # the expected error
+    settled: Array  # false for a frame in which the eyes had not yet arrived, or had left
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,11 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
         return np.asarray(np.concatenate([blend_mm, both_open * gap_mm], axis=-1) / looks.spreads_mm[:, None])
 
     step_size, identity = 1e-5, np.eye(len(free))
-    deviation, noise, trust = np.zeros(len(free)), np.full(2, USUAL_NOISE), np.ones(len(looks.look))
+    deviation, noise, trust = np.zeros(len(free)), np.full(2, USUAL_NOISE), looks.settled.astype(float)
     for round_number in range(MAX_ROUNDS):
         tries = misses(deviation + np.r_[np.zeros((1, len(free))), step_size * identity])
         if round_number >= TRUSTING_ROUNDS:
-            trust = _trust(tries[0, :, :2], noise)
+            trust = _trust(tries[0, :, :2], noise, looks.settled)
         whitened = _whiten(tries / np.tile(noise, 2), trust, members)
         residuals, jacobian = whitened[0], (whitened[1:] - whitened[0]) / step_size
         flat = jacobian.reshape(len(free), -1)
@@ -70,10 +71,10 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
     return Fit(usual + deviation @ basis, noise, trust)
 
 
-def _trust(misses: Array, noise: Array) -> Array:
-    """Low for a frame that misses by far more than most, as when the person looked late or elsewhere."""
+def _trust(misses: Array, noise: Array, settled: Array) -> Array:
+    """Low for a frame that misses by far more than most, as when the person looked elsewhere."""
     distances = np.sqrt(((misses / noise) ** 2).sum(1))
-    scale = OUTLIER_SPREADS * np.clip(np.median(distances) / 1.18, 0.7, None)
+    scale = OUTLIER_SPREADS * np.clip(np.median(distances[settled]) / 1.18, 0.7, None)
     return np.asarray(1 / (1 + (distances / scale) ** 4) ** 2)
 
 

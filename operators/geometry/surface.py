@@ -14,7 +14,7 @@ TILT, PAN, ROLL, SHIFT_X, SHIFT_Y, SHIFT_Z, KAPPA_IN, KAPPA_UP, KAPPA_SKEW_X, KA
 SHIFT = slice(SHIFT_X, SHIFT_Z + 1)
 # The usual set-up has the camera in the surface's plane, looking straight out of it.
 USUAL = np.array([0, 0, 0, 0, 0, 0, np.radians(5), np.radians(1.5), 0, 0])
-SPREADS = np.r_[np.radians([20, 8, 3]), 400, 400, 25, np.radians([1.5, 1.5, 1.5, 1.5])]
+SPREADS = np.r_[np.radians([10, 6, 3]), 400, 400, 25, np.radians([1.5, 1.5, 1.5, 1.5])]
 ARMS_LENGTH_MM = 600
 GRAZING = 0.05  # the sine of the flattest angle at which a ray still meets the surface
 FACING = np.array([-1.0, 1, -1])  # the camera looks at the person, who looks at the surface
@@ -65,11 +65,16 @@ def eye_shares(spreads: Array, open_eyes: Array) -> Array:
     return np.asarray(weights / weights.sum(-1, keepdims=True))
 
 
+def square_to(direction: Array) -> tuple[float, float]:
+    """The tilt and pan of a surface that a direction meets head-on."""
+    x, y, z = (direction * FACING).tolist()
+    return math.atan2(y, math.hypot(x, z)), math.atan2(-x, z)
+
+
 def facing(eyes_mm: Array, direction: Array) -> tuple[Array, Array]:
     """A first pose for a surface that could be anywhere, square to the gaze at arm's length, and its spreads."""
-    x, y, z = (direction * FACING).tolist()
     pose, spreads = USUAL.copy(), SPREADS.copy()
-    pose[TILT], pose[PAN] = math.atan2(y, math.hypot(x, z)), math.atan2(-x, z)
+    pose[TILT], pose[PAN] = square_to(direction)
     pose[SHIFT] = (0, 0, -ARMS_LENGTH_MM) - surface_from_camera(pose) @ eyes_mm
     spreads[[TILT, PAN, ROLL]], spreads[SHIFT] = np.radians([30, 30, 15]), 1000
     return pose, spreads

@@ -47,7 +47,9 @@ class FrameSource(Source[Frame]):
             return Capture(UNREADABLE, time_s, unix_time)
         size_px = image.shape[1], image.shape[0]
         if known := self.intrinsics:
-            lens = Lens(**dict(known) | {"size_px": known.size_px or size_px}).resized(size_px)
+            lens = Lens(known.size_px or size_px, known.fx, known.fy, known.cx, known.cy, known.distortion).resized(
+                size_px
+            )
         else:
             lens = Lens.guess(size_px)
         return Capture(Frame(image, lens), time_s, unix_time)

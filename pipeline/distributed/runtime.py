@@ -38,9 +38,7 @@ def run_placed(
     with ExitStack() as stack:
         layout = _lay_out(stack, graph, placement, plan, host, realtime)
         context = stack.enter_context(zmq.Context())
-        post, supervisors_post = (
-            stack.enter_context(Post(context, layout, name)) for name in (CALLER, SUPERVISOR)
-        )
+        post, supervisors_post = (stack.enter_context(Post(context, layout, name)) for name in (CALLER, SUPERVISOR))
         supervisor = Supervisor(
             layout, host, supervisors_post, stack.enter_context(Gateway(placement, plan, host)), live
         )
