@@ -11,7 +11,7 @@ FRESH_STEPS, TUNING_STEPS = 46_000, 1000
 
 
 def train(
-    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="Labelled eyes.")],
+    folders: Annotated[list[Path], Argument(exists=True, file_okay=False, help="Labelled eyes.")],
     output: Annotated[Path, Option(metavar="FILE", help="Where to write the ONNX weights.")],
     tune: Annotated[bool, Option("--tune", help="Start from the built-in weights.")] = False,
     steps: Annotated[
@@ -33,10 +33,10 @@ def train(
         raise InputError(f'Training needs {error.name}. In gazepipe\'s folder, run: pip install ".[train]"') from error
 
     check_writable(output)
-    eyes = read_eyes(folder)
+    eyes = [eye for folder in folders for eye in read_eyes(folder)]
     if not tune and not any(eye.has_points for eye in eyes):
         raise InputError(
-            f"{folder} has masks but no labels.csv with points, so it cannot teach from nothing. Add --tune."
+            "These eyes have masks but no labels.csv with points, so they cannot teach from nothing. Add --tune."
         )
     trainer, steps = (
         Trainer(eyes, start=WEIGHTS if tune else None, plain_loss=plain_loss, seed=seed),

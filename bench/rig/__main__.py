@@ -37,9 +37,10 @@ def patches(
     assets: AssetsFolder,
     seed: Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")] = FIRST_TRAINING_SEED,
     people: Annotated[int, typer.Option(min=1)] = 1200,
+    steep: Annotated[bool, typer.Option(help="From far below, with wide looks.")] = False,
 ) -> None:
     """Renders labelled eyes for `gazepipe train`."""
-    render_patches(assets, range(seed, seed + people), folder)
+    render_patches(assets, range(seed, seed + people), folder, steep=steep)
 
 
 @app.command()

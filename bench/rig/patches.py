@@ -42,12 +42,15 @@ def random_expression(rng: np.random.Generator) -> dict[str, float]:
     return {f"{name}_{side}": strength for name, strength in zip(EXPRESSIONS, strengths, strict=True) for side in "LR"}
 
 
-def render_patches(assets: Path, seeds: range, folder: Path) -> None:
-    """Writes forty patches of the person with each seed, all shown as left eyes."""
+def render_patches(assets: Path, seeds: range, folder: Path, *, steep: bool) -> None:
+    """Writes forty patches of the person with each seed, all shown as left eyes.
+
+    `steep` is for a camera under a wide, near surface, which sees the eyes at up to 60 degrees from their gaze.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor() as pool, (folder / "labels.csv").open("w", newline="") as file:
         table = None
-        for rows in track(pool.map(partial(_write_person, assets, folder), seeds), "Rendering", len(seeds)):
+        for rows in track(pool.map(partial(_write_person, assets, folder, steep), seeds), "Rendering", len(seeds)):
             if table is None:
                 table = csv.DictWriter(file, list(rows[0]))
                 table.writeheader()
@@ -60,10 +63,10 @@ def _studio(folder: Path) -> tuple[Renderer, Assets, list[Array]]:
     return Renderer(), assets, [assets.room(name) for name in assets.rooms]
 
 
-def _write_person(assets_folder: Path, folder: Path, seed: int) -> list[dict[str, object]]:
+def _write_person(assets_folder: Path, folder: Path, steep: bool, seed: int) -> list[dict[str, object]]:
     renderer, assets, rooms = _studio(assets_folder)
     rows: list[dict[str, object]] = []
-    for image, mask, labels in _person_patches(renderer, Person(assets, seed), rooms):
+    for image, mask, labels in _person_patches(renderer, Person(assets, seed), rooms, steep):
         name = f"{seed}-{len(rows):02}"
         cv2.imwrite(str(folder / f"{name}.jpg"), image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 97])
         cv2.imwrite(str(folder / f"{name}.png"), mask)
@@ -72,7 +75,7 @@ def _write_person(assets_folder: Path, folder: Path, seed: int) -> list[dict[str
 
 
 def _person_patches(
-    renderer: Renderer, person: Person, rooms: list[Array]
+    renderer: Renderer, person: Person, rooms: list[Array], steep: bool
 ) -> Iterator[tuple[Array, Array, dict[str, object]]]:
     rng = np.random.default_rng([person.seed, 1])
     glasses = Glasses(person, rng) if rng.random() < 0.25 else None
@@ -83,10 +86,14 @@ def _person_patches(
         blink = rng.uniform(0.3, 1) if rng.random() < 0.08 else abs(rng.normal(0, 0.08))
         posture = Posture(rng.normal(0, [10, 8, 4]), np.zeros(3), blink, rng.uniform(1, 3.2), random_expression(rng))
         gaze_rad = np.radians(rng.normal([0, -5], [16, 12]).clip(-36, [36, 25]))
+        if steep:
+            gaze_rad = np.radians(rng.uniform([-40, -30], [40, 22]))
         pose = Pose(person, posture, posture.to_world(_from_the_eyes(gaze_rad, 600)))
         renderer.stage(pose, light, eyes_only=True)
         for eye in (0, 1) * VIEWS_A_POSE:
             bearing_rad = np.radians(rng.normal([0, -5], [15, 15]).clip(-42, [42, 30])) + 0.25 * gaze_rad
+            if steep:
+                bearing_rad = np.radians(rng.normal([0, -26], 10).clip(-48, 25))
             view = _close_up(pose, eye, posture.to_world(_from_the_eyes(bearing_rad, rng.uniform(300, 800))))
             picture, mask = renderer.draw(view)
             radiance = picture[..., :3] + light.backdrop(view) * (1 - picture[..., 3:])

@@ -27,7 +27,8 @@ class Trainer:
         self._eyes, self._plain_loss = eyes, plain_loss
         self.network = (EyeNetwork.load(start) if start else EyeNetwork()).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         # Eyes without points are held to the points that the starting weights give, so that tuning keeps them.
-        self._teacher = EyeNetwork.load(start) if start else None
+        self._teacher = EyeNetwork.load(start) if start and not all(eye.has_points for eye in eyes) else None
+        self._pace = TUNING_PACE if start else 1
         self._owners = torch.from_numpy(np.unique([eye.owner for eye in eyes], return_inverse=True)[1])
         # No picture shows just where an eyeball sits behind its lids, and calibration finds that out anyway.
         # So each eye may keep an offset of its own, and the network learns to be steady instead of guessing.
@@ -38,8 +39,8 @@ class Trainer:
         kernels = [weight for weight in self.network.parameters() if weight.shape[2:] == (3, 3)]
         others = [weight for weight in self.network.parameters() if weight.shape[2:] != (3, 3)]
         optimisers = {
-            Muon(kernels, weight_decay=0.02): 0.012,
-            torch.optim.AdamW(others, weight_decay=0.01, fused=True): 0.003,
+            Muon(kernels, weight_decay=0.02): 0.012 * self._pace,
+            torch.optim.AdamW(others, weight_decay=0.01, fused=True): 0.003 * self._pace,
             torch.optim.Adam([self._offsets_mm]): 0.004,
         }
         self.network.train()
@@ -51,7 +52,7 @@ class Trainer:
             loss, errors_px = self._loss(batch, offsets_mm, step / count)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2)
-            pace = min((step + 1) / WARM_UP_STEPS, 1 - step / count) * (TUNING_PACE if self._teacher else 1)
+            pace = min((step + 1) / WARM_UP_STEPS, 1 - step / count)
             for optimiser, rate in optimisers.items():
                 optimiser.param_groups[0]["lr"] = rate * pace
                 optimiser.step()
