@@ -20,7 +20,7 @@ from .rig.trials import TRIALS
 from .subjects import Subject
 
 Figures = dict[str, tuple[float, float]]  # the mean error in millimetres, and the share of frames that are valid
-GRAPHS = "asgaze", "asgaze_shape", "webcam"
+GRAPHS = "asgaze", "asgaze_shape", "webcam"  # all on the same measurements, so `webcam` is the position alone
 ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "whole chain": ("monitor", {}),
     "no matching": ("monitor", {"refine.matching": False}),

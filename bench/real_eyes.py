@@ -14,7 +14,7 @@ import numpy as np
 
 from gazepipe import Tracker
 from gazepipe.inputs import with_input
-from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, IRIS, WEIGHTS
+from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, IRIS, STEEP_WEIGHTS
 from gazepipe.models.loader import Network
 from gazepipe.operators.geometry import Array, length
 from gazepipe.operators.geometry.ellipse import shape_matrix
@@ -51,7 +51,7 @@ def overlap(network: Network, path: Path) -> tuple[int, int]:
     return int((found & (mask >= IRIS)).sum()), int((found | (mask >= IRIS)).sum())
 
 
-def masks(folder: Path, weights: Path = WEIGHTS) -> tuple[float, float]:
+def masks(folder: Path, weights: Path = STEEP_WEIGHTS) -> tuple[float, float]:
     """The IoU of all pixels together, and the mean of each picture's."""
     network = Network(weights)
     both, either = np.transpose([overlap(network, path) for path in sorted(folder.glob("*.png"))])

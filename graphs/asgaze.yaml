@@ -4,7 +4,7 @@ nodes:
   face:      {op: face, in: camera}
   blink:     {op: blink, in: face}
   eyes:      {op: eye_crop, in: {frame: camera, face: blink}}
-  segment:   {op: segment, in: eyes}
+  segment:   {op: segment, in: eyes, model: steep}
   # The paper's chain.
   refine:    {op: refine, in: segment}
   ellipse:   {op: ellipse, in: refine}

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import FOLDER
 
-WEIGHTS = FOLDER / "eye.onnx"
+WEIGHTS, STEEP_WEIGHTS = FOLDER / "eye.onnx", FOLDER / "eye_steep.onnx"
 
 # The input is BGR, shows a left eye (mirror a right one), is centred between the eye's corners,
 # and is level with the line through both eyes.

@@ -13,12 +13,12 @@ from tests.support import gazepipe, rows
 @pytest.mark.parametrize(
     ("graph", "name", "limit_mm"),
     [
-        ("webcam", "gaze/tablet", 15),
-        ("webcam", "gaze/laptop", 40),
-        ("webcam", "rendered/webcam-a", 20),
-        ("webcam", "rendered/webcam-b", 22),
-        ("asgaze", "rendered/phone", 16),
-        ("asgaze_shape", "rendered/phone", 25),
+        ("webcam", "gaze/tablet", 11),
+        ("webcam", "gaze/laptop", 33),
+        ("webcam", "rendered/webcam-a", 12),
+        ("webcam", "rendered/webcam-b", 19),
+        ("asgaze", "rendered/phone", 14),
+        ("asgaze_shape", "rendered/phone", 21),
     ],
 )
 def test_the_error_stays_low(shared, tmp_path, graph, name, limit_mm):

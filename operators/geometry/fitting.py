@@ -12,7 +12,7 @@ import numpy as np
 from . import Array
 
 MAX_ROUNDS, TRUSTING_ROUNDS = 30, 3
-SHARED_ERROR = 0.25  # the share of a frame's error variance that the whole look has in common
+SHARED_ERROR = 0.15  # the share of a frame's error variance that the whole look has in common
 USUAL_NOISE, USUAL_NOISE_WEIGHT = 0.65, 8  # in the frames' own spreads, and counted as this many samples
 DISAGREEMENT_WEIGHT = 0.3  # of half the gap between the eyes' points, against the error of their blend
 OUTLIER_SPREADS = 3.5

@@ -1,11 +1,12 @@
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeFloat
 
 from ...models import CPU
-from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, LOWER, SCLERA, UPPER, WEIGHTS
+from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, LOWER, SCLERA, STEEP_WEIGHTS, UPPER, WEIGHTS
 from ...models.loader import Network
 from ...pipeline import Missing, Operator
 from ..messages import Eyes, Segments
@@ -14,8 +15,8 @@ from ..messages import Eyes, Segments
 class Segment(Operator):
     """Runs the eye network: background, sclera or iris for each pixel, and six points for each eye."""
 
-    model: Path | None = None
-    """Weights from `gazepipe train`, in place of the built-in ones."""
+    model: Literal["level", "steep"] | Path = "level"
+    """Built-in weights for a camera near eye level or far below it, or a file from `gazepipe train`."""
     provider: str = CPU
     """onnxruntime's execution provider."""
     min_opening_mm: NonNegativeFloat = 2.4
@@ -24,10 +25,10 @@ class Segment(Operator):
     """With less of the iris in sight, the eye is covered or in glare, and the other is used."""
 
     def open(self) -> None:
-        self._network = Network(self.model or WEIGHTS, self.provider)
+        self._network = Network(self.weights()[0], self.provider)
 
     def weights(self) -> list[Path]:
-        return [self.model or WEIGHTS]
+        return [{"level": WEIGHTS, "steep": STEEP_WEIGHTS}[self.model] if isinstance(self.model, str) else self.model]
 
     def process(self, eyes: Eyes) -> Segments | Missing:
         scores, points_px, spreads_px = self._network(eyes.crops)

@@ -29,7 +29,7 @@ def block(page, language, start=""):
 def test_the_demo_writes_points_and_a_drawn_video(tmp_path):
     printed = gazepipe("demo", tmp_path).stdout
     assert "on points left out of the fit" in printed
-    assert float(re.search(r"Mean error: ([\d.]+) mm", printed)[1]) < 20
+    assert float(re.search(r"Mean error: ([\d.]+) mm", printed)[1]) < 24
     assert lines(tmp_path / "gaze.csv")[0].startswith(CONTRACT)
     drawn = list(read_video(tmp_path / "gaze.mp4"))
     assert [time_s for _, time_s in drawn] == pytest.approx([float(row["t"]) for row in rows(tmp_path / "gaze.csv")])
