@@ -5,6 +5,7 @@ usage: python -m bench.asgaze FOLDER [--plot FILE] [--losses PAPER.onnx PLAIN.on
 FOLDER comes from `python -m bench.rig asgaze`. The two networks must differ only in `train --plain-loss`.
 """
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,7 @@ def draw(path: Path, trials: dict[str, Figures], ablations: Figures) -> None:
                 rows,
                 [each[0] for each in figures.values()],
                 0.8 / len(columns),
-                label=name,
+                label=name.replace("webcam", "position alone"),
                 color=f"C{GRAPHS.index(name)}",
             )
             axes.bar_label(bars, fmt="%.0f", padding=2, fontsize=7)
@@ -82,6 +83,7 @@ def draw(path: Path, trials: dict[str, Figures], ablations: Figures) -> None:
 
 
 def main(folder: Path, plot: Path | None = None, losses: tuple[Path, Path] | None = None) -> None:
+    logging.getLogger("gazepipe").setLevel(logging.ERROR)  # the paper's mapper finds every look too short
     trackers = {name: Tracker(name) for name in GRAPHS}
     trials: dict[str, Figures] = {name: {} for name in GRAPHS}
     for trial in TRIALS:

@@ -19,7 +19,7 @@ from gazepipe.operators.sources.recording_format import read_description
 
 PEER = Path(__file__).parents[1] / ".venv-peers/bin/python", Path(__file__).parent / "peers/eyetrax_time.py"
 OFFLINE = "unshare", "--net", "--map-root-user"  # MediaPipe sends usage metrics
-ROUNDS, WARM_UP = 3, 20
+ROUNDS, WARM_UP = 5, 20
 
 
 def our_frame_s(tracker: Tracker, frames: list[tuple[Array | None, float]]) -> float:

@@ -17,6 +17,7 @@ from .view import View
 
 SHADERS = Path(__file__).with_name("shaders")
 SAMPLERS = "shadows", "room", "skin", "iris", "sclera", "pores"
+WHOLE_UNIFORMS = (*SAMPLERS, "lamp")
 SHADOW_TILE_PX = 192
 PERSON_UNIFORMS = (
     "skin_colour", "skin_gloss", "hair_colour", "eye_shadow_colour", "eyeball_radius_mm", "cornea_centre_mm",
@@ -114,7 +115,7 @@ class Renderer:
                     centre_mm=pose.eye_centres_mm[eye],
                     world_from_eye=pose.world_from_eyes[eye].T,
                     lid_margin_mm=pose.lid_margins_mm[eye, ::2],
-                    pupil_radius_mm=float(pose.posture.pupil_radius_mm),
+                    pupil_radius_mm=pose.posture.pupil_radius_mm,
                 )
                 mesh.render()
 
@@ -161,7 +162,7 @@ class Renderer:
         for name, value in uniforms.items():
             for program in self._programs.values():
                 if isinstance(uniform := program.get(name, None), moderngl.Uniform):
-                    uniform.write(np.ascontiguousarray(value, "i4" if isinstance(value, int) else "f4").tobytes())
+                    uniform.write(np.ascontiguousarray(value, "i4" if name in WHOLE_UNIFORMS else "f4").tobytes())
 
     @contextmanager
     def _mesh(

@@ -17,7 +17,8 @@ MONITOR = Surface((531, 299), (1920, 1080))
 CAMERA_ABOVE_MM = 12
 UNCALIBRATED_NOISE = 1.5
 # From simulated people: the radius that holds nine errors in ten, and the head turn that adds as much again.
-ERROR_PER_NOISE, DOUBTFUL_TURN_DEG = 3.3, 14
+# That turn grows with the sway that calibration saw.
+ERROR_PER_NOISE, DOUBTFUL_TURN_DEG, TURN_PER_SWAY = 3.3, 3, 2.6
 log = logging.getLogger("gazepipe")
 
 
@@ -28,6 +29,7 @@ class Mapping:
     mirrored: bool
     noise: float  # how the calibration's errors compared with the spreads that came with the rays
     usual_head_deg: tuple[float, float, float] = (0, 0, 0)  # during calibration
+    head_sway_deg: float = 10
 
 
 class Mapper(Operator):
@@ -69,8 +71,12 @@ class Mapper(Operator):
             pose[[surface.SHIFT_X, surface.SHIFT_Y]] = self._parallel_offset_mm(points_mm, looks)
             return Mapping(targets[0].surface, pose, mirrored, UNCALIBRATED_NOISE)
         fit = fit_looks(lambda tries: surface.points_on_surface_mm(tries, *geometry), pose, pose_spreads, looks)
-        head_deg = surface.head_angles_deg(surface.surface_from_camera(fit.parameters) @ camera_from_head.mean(0))
-        return Mapping(targets[0].surface, fit.parameters, mirrored, float(np.sqrt(np.mean(fit.noise**2))), head_deg)
+        turns = surface.surface_from_camera(fit.parameters) @ camera_from_head
+        heads_deg = np.array([surface.head_angles_deg(turn) for turn in turns])
+        usual_deg, sway_deg = tuple(heads_deg.mean(0).tolist()), float(length(heads_deg.std(0)))
+        return Mapping(
+            targets[0].surface, fit.parameters, mirrored, float(np.sqrt(np.mean(fit.noise**2))), usual_deg, sway_deg
+        )
 
     def _parallel_offset_mm(self, points_mm: Array, looks: Looks) -> Array:
         corners_mm, owners = np.unique(looks.targets_mm, axis=0, return_inverse=True)
@@ -101,7 +107,9 @@ class _Plane:
         points = surface.hit_surface(origins_mm, directions) / mapping.surface.size_mm
         head_mm = (origins_mm[0] + origins_mm[1]) / 2
         head_deg = surface.head_angles_deg(turn @ rays.camera_from_head)
-        doubt = math.hypot(1, math.dist(head_deg, mapping.usual_head_deg) / DOUBTFUL_TURN_DEG)
+        doubt = math.hypot(
+            1, math.dist(head_deg, mapping.usual_head_deg) / (DOUBTFUL_TURN_DEG + TURN_PER_SWAY * mapping.head_sway_deg)
+        )
         error_mm = float(ERROR_PER_NOISE * doubt * mapping.noise * length(shares * rays.spreads_rad) * -head_mm[2])
         if mapping.mirrored:
             points[:, 0] = 1 - points[:, 0]
