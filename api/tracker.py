@@ -8,6 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import cv2
+
 from . import graphs
 from .accuracy import Accuracy, cross_validate, unusable_targets
 from .inputs import Input, recording_of, with_input
@@ -43,6 +45,7 @@ class Tracker:
         placement: PathLike | None = None,
         host: str | None = None,
     ) -> None:
+        cv2.setNumThreads(1)  # on crops this small, its pool spins for longer than the work takes
         expansion, self._settings = expand(os.fspath(graph), graphs.FOLDER), dict(settings or {})
         # Settings for a source or a sink that is yet to be put in wait until `prepare`.
         self.graph = expansion.checked({key: value for key, value in self._settings.items() if expansion.has(key)})
