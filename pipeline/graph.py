@@ -17,11 +17,14 @@ class Graph:
 
     def __init__(self, nodes: Iterable[Node], output: str, tolerance_s: float = 0.02) -> None:
         self.nodes = _in_order({node.name: _with_named_ports(node) for node in nodes})
-        self.output = output
         self.tolerance_s = tolerance_s  # how far apart in time two sources' frames may be and still be joined
         for node in self.nodes.values():
             node.build()
             self._check_types(node)
+        # A sink gives nothing, and calibration must not run it, so it stands for what it is fed.
+        last = self.nodes[output]
+        fed = list(last.inputs.values()) if last.signature.output is NoneType else []
+        self.output = max(fed, key=list(self.nodes).index, default=output)
 
     @property
     def sources(self) -> list[Node]:

@@ -61,7 +61,7 @@ class Profile:
                 raise InputError(
                     f"The profile lacks the node '{node.name}' ({node.op}); it has {held}. Calibrate with this graph."
                 )
-        if learners and set(weight_digests(graph).values()) != set(self.weights.values()):
+        if set(weight_digests(graph).values()) - set(self.weights.values()):
             log.warning("The networks' weights have changed since this profile was made. Calibrate again.")
         return graph.with_nodes(*(replace(node, state=self.nodes[node.name].state) for node in learners))
 

@@ -65,7 +65,8 @@ def test_an_edge_is_published_recorded_and_replayed(run, profile, tmp_path):
         gazepipe(*run, "--record", edge, "--tap", f"eyeball={address}", "--output", tmp_path / "direct.csv")
         heard = json.loads(listener.communicate(timeout=30)[0])
     assert (heard["topic"], heard["frame"], len(heard["value"]["axes"])) == ("eyeball", 0, 2)
-    gazepipe("run", "webcam", "--profile", profile, "--replay", edge, "--output", tmp_path / "replayed.csv")
+    replay = gazepipe("run", "webcam", "--profile", profile, "--replay", edge, "--output", tmp_path / "replayed.csv")
+    assert replay.stderr == "96 frames: 96 ok\n"
     assert lines(tmp_path / "replayed.csv") == lines(tmp_path / "direct.csv")
     assert (
         "not this node's" in gazepipe("run", "webcam", "--replay", edge.replace("limbus=", "segment="), status=2).stderr

@@ -68,3 +68,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         draft.write_text("half")
         raise OSError("full")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("p", "old")]
+
+
+def test_calibration_leaves_a_graphs_sinks_alone(load, tmp_path):
+    graph = load(f"{CHAIN}      log: {{op: toy:Log, in: second, path: {tmp_path / 'log'}}}")
+    assert set(calibrated(graph).nodes) == {"first", "second"}
+    assert graph.output == "second"
+    assert not (tmp_path / "log").exists()
