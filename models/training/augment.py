@@ -18,7 +18,7 @@ def misplace(rng: np.random.Generator, crop_from_image: Array, *, wildly: bool) 
     """The crop, off by what a face tracker gets wrong; or by far more, as for an eye cropped without a face."""
     centre_px = (np.array(CROP_SIZE_PX) - 1) / 2
     turn_deg, zoom, shift_px = (16, 0.2, 4) if wildly else (3.5, 0.08, 1.8)
-    slip = cv2.getRotationMatrix2D(centre_px.tolist(), rng.normal(0, turn_deg), rng.lognormal(0.03, zoom))
+    slip: Array = cv2.getRotationMatrix2D(centre_px.tolist(), rng.normal(0, turn_deg), rng.lognormal(0.03, zoom))
     slip[:, 2] += rng.normal(0, shift_px, 2)
     if wildly and rng.random() < 0.5:
         slip[0] = [0, 0, CROP_SIZE_PX[0] - 1] - slip[0]

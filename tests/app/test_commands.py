@@ -35,7 +35,7 @@ def test_the_demo_writes_points_and_a_drawn_video(tmp_path):
     assert [time_s for _, time_s in drawn] == pytest.approx([float(row["t"]) for row in rows(tmp_path / "gaze.csv")])
     # The gaze point is an amber dot in the top right quarter, which stands for the screen.
     first, image = rows(tmp_path / "gaze.csv")[0], drawn[0][0]
-    assert image[round(float(first["y"]) * 180), 959 + round(float(first["x"]) * 320)] == pytest.approx(
+    assert image[round(float(first["y"]) * 180), 959 + round(float(first["x"]) * 320)].tolist() == pytest.approx(
         (0, 190, 255), abs=40
     )
     assert abs(image[400:].astype(int) - sample_frames(count=1)[0][400:]).mean() < 6
