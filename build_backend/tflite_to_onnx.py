@@ -16,7 +16,7 @@ DTYPES = {tflite.TensorType.FLOAT32: "f4", tflite.TensorType.FLOAT16: "f2", tfli
 
 def convert(flatbuffer: bytes, *, signed_input: bool) -> bytes:
     """`signed_input` is for a model that wants pixels from -1 to 1, not from 0 to 1."""
-    return Converter(tflite.Model.GetRootAsModel(flatbuffer), signed_input).model().SerializeToString()
+    return bytes(Converter(tflite.Model.GetRootAsModel(flatbuffer), signed_input).model().SerializeToString())
 
 
 class Converter:

@@ -12,7 +12,7 @@ from .codec import pack
 from .operator import Operator
 from .sockets import Keys, listening
 
-RECONNECT_S = 0.25  # a subscriber that is already waiting tries again within 0.2 s, by ZeroMQ's defaults
+RECONNECT_S = 0.3  # a subscriber that is already waiting tries again within 0.2 s, by ZeroMQ's defaults
 MAX_SUBSCRIPTION_BYTES = 4096
 
 
