@@ -19,7 +19,6 @@ MAX_FOLDS = 7
 class Accuracy:
     mean_mm: float
     mean_deg: float
-    valid_share: float
     by_target_mm: dict[tuple[float, float], float]
     unseen: str  # what was kept out of the fit: "points", or only "frames" where no point could be spared
 
@@ -40,7 +39,7 @@ class Accuracy:
             return None
         mean_mm = sum(map(sum, errors_mm.values())) / len(errors_deg)
         by_target_mm = {point: fmean(errors) for point, errors in errors_mm.items()}
-        return cls(mean_mm, fmean(errors_deg), len(errors_deg) / len(answers), by_target_mm, unseen)
+        return cls(mean_mm, fmean(errors_deg), by_target_mm, unseen)
 
 
 def cross_validate(calibration: Calibration, packets: Sequence[Packet], targets: Sequence[Target]) -> Accuracy | None:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from types import NoneType
 from typing import Any
 
 from .operators.sources.media import PICTURE_SUFFIXES
@@ -56,8 +55,9 @@ def files_read(graph: Graph) -> list[Path]:
 
 
 def files_written(graph: Graph) -> list[Path]:
-    sinks = [node for node in graph.nodes.values() if node.signature.output is NoneType]
-    return [Path(node.parameters["path"]) for node in sinks if "path" in node.parameters]
+    return [
+        Path(node.parameters["path"]) for node in graph.nodes.values() if node.is_sink and "path" in node.parameters
+    ]
 
 
 def _reading(node: Node, given: Any) -> Node:

@@ -3,7 +3,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -33,12 +33,14 @@ def bench(
     from ..inputs import files_read, files_written
     from ..pipeline.edges import replaying
     from ..pipeline.files import check_writable, replacing
+    from ..pipeline.graph import Graph
     from ..pipeline.measure import summarise, trace
+    from ..pipeline.packet import Packet
     from ..tracker import Tracker
     from .progress import Tally
     from .tables import print_comparison, print_result
 
-    def measure(placement: str | None) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    def measure(placement: str | None) -> tuple[Graph, list[Packet]] | None:
         tracker = Tracker(graph, profile, settings=options.read_settings(settings), placement=placement, host=host)
         prepared = tracker.prepare(
             options.read_inputs(inputs), lambda graph: replaying(graph, options.paths_by_node(replays))
@@ -52,19 +54,20 @@ def bench(
                 timed.append(replace(packet, values={}))
         if host and not timed:  # another host has the output, and so the figures
             return None
-        return summarise(prepared, timed), trace(prepared, timed)
+        return prepared, timed
 
     for path in filter(None, (json_file, trace_file)):
         check_writable(path)
     if (first := measure(placement)) is None:
         return
-    print_result(first[0])
-    for file, document in zip((json_file, trace_file), first, strict=True):
+    result = summarise(*first)
+    print_result(result)
+    for file, document in ((json_file, result), (trace_file, trace_file and trace(*first))):
         if file:
             with replacing(file) as draft:
                 draft.write_text(json.dumps(document, indent=2 if file is json_file else None))
     if against and (second := measure(None if against == ONE_PROCESS else against)):
-        print_comparison({f"A: {placement or ONE_PROCESS}": first[0], f"B: {against}": second[0]})
+        print_comparison({f"A: {placement or ONE_PROCESS}": result, f"B: {against}": summarise(*second)})
 
 
 def compare(first: Result, second: Result) -> None:

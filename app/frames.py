@@ -13,8 +13,7 @@ from .progress import Tally
 def values_of(node: str, source: str, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """For each frame that a node of `webcam` answers: its value, and those before it. Ctrl-C ends a camera's."""
     tracker = Tracker()
-    graph = with_input(tracker.graph, source).with_settings(settings)
-    graph = graph.only(graph.upstream([node]), node)
+    graph = with_input(tracker.graph, source).with_settings(settings).up_to(node)
     with suppress(KeyboardInterrupt), closing(tracker.packets(graph)) as packets:
         for packet in Tally().watch(graph, packets):
             if not isinstance(packet.values[node], Missing):

@@ -1,7 +1,6 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from types import NoneType
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -72,5 +71,6 @@ def run(
 def _with_some_sink(graph: "Graph") -> "Graph":
     from ..operators.messages import Gaze
 
-    given = [node.signature.output for node in graph.nodes.values()]
-    return graph if NoneType in given or Gaze not in given else graph.with_sink("zeromq")
+    nodes = graph.nodes.values()
+    unheard = any(node.signature.output is Gaze for node in nodes) and not any(node.is_sink for node in nodes)
+    return graph.with_sink("zeromq") if unheard else graph

@@ -59,8 +59,7 @@ def masks(folder: Path, weights: Path = STEEP_WEIGHTS) -> tuple[float, float]:
 
 
 def irises_in(tracker: Tracker, picture: Path) -> object:
-    graph = with_input(tracker.graph, picture)
-    (packet,) = tracker.packets(graph.only(graph.upstream(["ellipse"]), "ellipse"))
+    (packet,) = tracker.packets(with_input(tracker.graph, picture).up_to("ellipse"))
     return packet.values["ellipse"]
 
 

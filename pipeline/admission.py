@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from threading import Condition, Event, Thread
 from typing import Any, cast
 
-from .errors import InputError
+from .errors import NO_SOURCE, InputError
 from .node import Node
 from .operator import Capture, Missing, Source, Stamp
 from .packet import Packet
@@ -107,7 +107,7 @@ class Admission(ExitStack):
     def __init__(self, sources: list[Node], tolerance_s: float, *, realtime: bool = False) -> None:
         super().__init__()
         if not sources:
-            raise InputError("The graph has no source. Add a node such as `camera: {op: camera}`.")
+            raise InputError(NO_SOURCE)
         self._tolerance_s, self._changed, self._interrupted = tolerance_s, Condition(), False
         self._readers: list[Reader] = []
         with ExitStack() as opening:

@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 
 from .codec import MALFORMED, array_from_msgpack, from_plain, pack, to_plain
 from .errors import InputError, suggest
-from .files import check_writable
+from .files import check_writable, continuation
 from .graph import Graph
 from .node import Node
 from .operator import Capture, Missing, Operator, Source, Stamp
@@ -36,7 +36,7 @@ class RecordEdge(Operator):
 
     def process(self, value: Any | Missing, stamp: Stamp) -> None:
         if self._file is None:
-            path = self.path.with_stem(f"{self.path.stem}-from-{stamp.frame}") if self.resuming else self.path
+            path = continuation(self.path, stamp.frame) if self.resuming else self.path
             self._file = path.open("wb")
             self._file.write(pack({"format": FORMAT, "version": VERSION}))
         self._file.write(pack(_entry(value, stamp)))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+NO_SOURCE = "The graph has no source. Add a node such as `camera: {op: camera}`."
+
 
 class InputError(Exception):
     """A file, a name or a value that the user gave cannot be used. Commands exit with 2."""

@@ -18,6 +18,11 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
 
 
+def continuation(path: Path, frame: int) -> Path:
+    """Where a restarted sink carries on, if its format cannot be added to."""
+    return path.with_stem(f"{path.stem}-from-{frame}")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a path to write to, which takes the place of `path` only once it is whole."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from types import NoneType
 from typing import Any
 
 from .errors import InputError, suggest
@@ -23,7 +22,7 @@ class Graph:
             self._check_types(node)
         # A sink gives nothing, and calibration must not run it, so it stands for what it is fed.
         last = self.nodes[output]
-        fed = list(last.inputs.values()) if last.signature.output is NoneType else []
+        fed = list(last.inputs.values()) if last.is_sink else []
         self.output = max(fed, key=list(self.nodes).index, default=output)
 
     @property
@@ -71,10 +70,14 @@ class Graph:
             [node for node in self.nodes.values() if node.name in names], output or self.output, self.tolerance_s
         )
 
+    def up_to(self, name: str) -> "Graph":
+        """The named node, as the output, and all that it depends on."""
+        return self.only(self.upstream([name]), name)
+
     def _check_types(self, node: Node) -> None:
         for name, source in node.inputs.items():
             port, given = node.signature.inputs[name], self.nodes[source].signature.output
-            if given is NoneType or not port.accepts(given):
+            if self.nodes[source].is_sink or not port.accepts(given):
                 fitting = [other.name for other in self.nodes.values() if port.accepts(other.signature.output)]
                 wanted = " or ".join(map(type_name, port.types))
                 fix = f"Connect it to {' or '.join(fitting)}." if fitting else f"Add a node that gives {wanted}."

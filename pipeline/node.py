@@ -47,6 +47,10 @@ class Node:
         return issubclass(self.kind, Source)
 
     @property
+    def is_sink(self) -> bool:
+        return self.signature.output is NoneType
+
+    @property
     def learns(self) -> bool:
         return self.signature.state is not NoneType
 

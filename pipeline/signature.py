@@ -2,7 +2,9 @@
 
 import dataclasses
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -31,19 +33,10 @@ class Signature:
     state: Any  # NoneType unless the operator learns
 
 
-_signatures: dict[type, Signature] = {}
-
-
 def type_name(kind: Any) -> str:
     if get_origin(kind) is list:
         return f"list[{type_name(get_args(kind)[0])}]"
     return "nothing" if kind is NoneType else getattr(kind, "__name__", str(kind))
-
-
-def signature_of(kind: type) -> Signature:
-    if kind not in _signatures:
-        _signatures[kind] = _read_signature(kind)
-    return _signatures[kind]
 
 
 def _read_signature(kind: type) -> Signature:
@@ -59,6 +52,9 @@ def _read_signature(kind: type) -> Signature:
     if issubclass(kind, Feed):
         return Signature(parameters, required, {}, "stamp", list[_item_type(kind)], state)  # type: ignore[misc]
     return Signature(parameters, required, *_ports(kind), state)
+
+
+signature_of: Callable[[type], Signature] = cache(_read_signature)
 
 
 def _ports(kind: type) -> tuple[dict[str, Port], str | None, Any]:

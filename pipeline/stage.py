@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import perf_counter
-from types import NoneType
 from typing import Any
 
 from reactivex import Subject
@@ -54,7 +53,7 @@ class Step:
         self._process = operator.process  # type: ignore[attr-defined]
         self._wiring = [(name, source, signature.inputs[name]) for name, source in node.inputs.items()]
         self._stamp_argument = signature.stamp_argument
-        self._is_sink = signature.output is NoneType
+        self._is_sink = node.is_sink
         self._failures = 0
 
     def arguments(self, packet: Packet) -> dict[str, Any] | Missing:

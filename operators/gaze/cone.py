@@ -4,11 +4,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...pipeline import InputError, Operator
-from ..geometry import Array, cone, surface, unit
+from ..geometry import Array, cone, unit
 from ..geometry.camera import camera_from_view
-from ..geometry.fitting import fit_looks
 from ..messages import Circles, Irises, Target
-from .looks import choose_frames, survey
+from .looks import choose_frames, fit_with_surface
 
 USUAL, SPREADS = np.array([cone.LIMBUS_RADIUS_MM, 1.05]), np.array([0.25, 0.03])
 
@@ -35,7 +34,6 @@ class Cone(Operator):
         return Circles(irises.head.lens, _camera_from_head(irises), irises.open, centres_mm, normals, spreads_rad, rays)
 
     def fit(self, inputs: Sequence[Irises], targets: Sequence[Target]) -> None:
-        """Solves for kappa and the surface too, and leaves them for the mapper to find again."""
         try:
             chosen = choose_frames(targets)
         except InputError:  # the usual shape will do; the mapper says so if it too has too little to go on
@@ -54,16 +52,8 @@ class Cone(Operator):
             return cone.pick(centres_mm, sides), cone.pick(normals, sides), camera_from_head
 
         spreads_rad = cone.normal_spread_rad(ellipses, covariances)
-        looks, pose, pose_spreads, _ = survey(
-            [targets[index] for index in chosen], *rays(USUAL), spreads_rad, open_eyes
-        )
-
-        def predict(tries: Array) -> Array:
-            return surface.points_on_surface_mm(tries[..., 2:], *rays(tries[..., :2]))
-
-        self.state = LimbusShape(
-            *fit_looks(predict, np.r_[USUAL, pose], np.r_[SPREADS, pose_spreads], looks).parameters[:2]
-        )
+        targets = [targets[index] for index in chosen]
+        self.state = LimbusShape(*fit_with_surface(rays, USUAL, SPREADS, targets, spreads_rad, open_eyes))
 
 
 def _solve(shape: Array, ellipses: Array, camera_from_eye: Array, view_from_head: Array) -> tuple[Array, Array]:

@@ -1,17 +1,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 
 import numpy as np
 
 from ...pipeline import Operator
-from ..geometry import Array, eyeball, surface
+from ..geometry import Array, eyeball
 from ..geometry.camera import Lens
 from ..geometry.eyeball import LIMBUS_DEPTH_MM, Sighting, optical_axes, sight
-from ..geometry.fitting import fit_looks
 from ..messages import Limbus, Rays, Target
-from .looks import choose_frames, survey
+from .looks import choose_frames, fit_with_surface
 
 PLAUSIBLE_DISTANCE_MM = 400, 800  # a guessed lens that puts the person outside this is the wrong guess
 
@@ -40,7 +40,6 @@ class Eyeball(Operator):
         return Rays(lens, camera_from_head, origins_mm, axes, limbus.spreads_mm / LIMBUS_DEPTH_MM, limbus.open)
 
     def fit(self, inputs: Sequence[Limbus], targets: Sequence[Target]) -> None:
-        """Solves for the surface too, and leaves it for the mapper to find again."""
         chosen = choose_frames(targets)
         inputs, targets = [inputs[index] for index in chosen], [targets[index] for index in chosen]
         lens = _plausible_lens(inputs)
@@ -49,21 +48,11 @@ class Eyeball(Operator):
         usual_cues_mm = np.median(seen.cues_mm, axis=0)
         spreads_rad = np.array([limbus.spreads_mm for limbus in inputs]) / LIMBUS_DEPTH_MM
         open_eyes = np.array([limbus.open for limbus in inputs])
-        looks, pose, pose_spreads, _ = survey(
-            targets, *optical_axes(eyeball.USUAL, usual_cues_mm, seen), spreads_rad, open_eyes
-        )
-
-        count = len(eyeball.USUAL)
-        spreads = np.r_[eyeball.SPREADS, pose_spreads]
+        spreads = eyeball.SPREADS.copy()
         spreads[eyeball.LOG_ZOOM] *= not lens.known
-
-        def predict(tries: Array) -> Array:
-            return surface.points_on_surface_mm(
-                tries[..., count:], *optical_axes(tries[..., :count], usual_cues_mm, seen)
-            )
-
-        fit = fit_looks(predict, np.r_[eyeball.USUAL, pose], spreads, looks)
-        self.state = EyeModel(lens, fit.parameters[:count], usual_cues_mm)
+        rays = partial(optical_axes, usual_cues_mm=usual_cues_mm, seen=seen)
+        parameters = fit_with_surface(rays, eyeball.USUAL, spreads, targets, spreads_rad, open_eyes)
+        self.state = EyeModel(lens, parameters, usual_cues_mm)
 
     def _average_eye(self, limbus: Limbus) -> EyeModel:
         if self._average is None or self._average.lens.size_px != limbus.head.lens.size_px:

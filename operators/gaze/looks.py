@@ -1,12 +1,12 @@
 """What the operators that learn from targets share: checking the targets, and a first guess at the surface."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ...pipeline import InputError
 from ..geometry import Array, length, surface
-from ..geometry.fitting import Looks
+from ..geometry.fitting import Looks, fit_looks
 from ..messages import Surface, Target
 
 MIN_TARGETS = 4
@@ -71,6 +71,24 @@ def survey(
         pose_spreads,
         mirrored,
     )
+
+
+def fit_with_surface(
+    rays: Callable[[Array], tuple[Array, Array, Array]],
+    usual: Array,
+    spreads: Array,
+    targets: Sequence[Target],
+    spreads_rad: Array,
+    open_eyes: Array,
+) -> Array:
+    """Fits the parameters of `rays`. Kappa and the surface are solved too, and left for the mapper to find again."""
+    looks, pose, pose_spreads, _ = survey(targets, *rays(usual), spreads_rad, open_eyes)
+    count = len(usual)
+
+    def predict(tries: Array) -> Array:
+        return surface.points_on_surface_mm(tries[..., count:], *rays(tries[..., :count]))
+
+    return fit_looks(predict, np.r_[usual, pose], np.r_[spreads, pose_spreads], looks).parameters[:count]
 
 
 def _settled(points_mm: Array, look: Array, spreads_mm: Array) -> Array:

@@ -8,7 +8,7 @@ from av.container import OutputContainer
 
 from ...models.eye import IRIS, LIMBUS, SCLERA
 from ...pipeline import Missing, Operator, Stamp
-from ...pipeline.files import check_writable
+from ...pipeline.files import check_writable, continuation
 from ..geometry import Array
 from ..messages import Frame, Gaze, Rays, Segments
 
@@ -54,7 +54,7 @@ class Overlay(Operator):
                 self._video.mux(self._stream.encode())
 
     def _start(self, picture: Array, stamp: Stamp) -> OutputContainer:
-        path = self.path.with_stem(f"{self.path.stem}-from-{stamp.frame}") if self.resuming else self.path
+        path = continuation(self.path, stamp.frame) if self.resuming else self.path
         # In fragments, so that the file plays even if the run is killed.
         fragments = {"movflags": "frag_keyframe+empty_moov", "flush_packets": "1"}
         video = av.open(path.resolve(), "w", format="mp4", container_options=fragments)

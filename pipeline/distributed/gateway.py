@@ -70,6 +70,7 @@ class Gateway(ExitStack):
     def __init__(self, placement: Placement, plan: Plan, host: str) -> None:
         super().__init__()
         self._plan, self._host, self._run = plan, host, secrets.token_hex(8)
+        self._crossings = plan.crossings()
         self.peers: dict[str, Peer] = {}
         self.inbox: Socket | None = None
         others = sorted({stage.host for stage in plan.stages.values()} - {host})
@@ -93,7 +94,7 @@ class Gateway(ExitStack):
 
     def announce(self, status: Status) -> None:
         for name, peer in self.peers.items():
-            told = status.model_copy(update={"crossings": self._plan.crossings(), "expects": self._plan.nodes_on(name)})
+            told = status.model_copy(update={"crossings": self._crossings, "expects": self._plan.nodes_on(name)})
             self._send(name, "status", (told.model_dump(), peer.clock.ping()))
 
     def receive(self) -> tuple[str, Delivery | Note] | None:
@@ -122,7 +123,7 @@ class Gateway(ExitStack):
         for name, peer in self.peers.items():
             absent = sorted(set(peer.status.expects) - set(self._plan.nodes_on(self._host)))
             # Once the clocks are linked, that host can hear why this one ends.
-            if peer.clock.offset_s is not None and (absent or peer.status.crossings != self._plan.crossings()):
+            if peer.clock.offset_s is not None and (absent or peer.status.crossings != self._crossings):
                 detail = f" Host '{name}' expects host '{self._host}' to run {', '.join(absent)}." if absent else ""
                 raise InputError(
                     f"Hosts '{self._host}' and '{name}' disagree about the graph.{detail} "

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..errors import InputError
+from ..errors import NO_SOURCE, InputError
 from ..graph import Graph
 from .placement import Placement
 
@@ -29,7 +29,7 @@ class Plan:
     def of(cls, graph: Graph, placement: Placement, keep: Iterable[str]) -> "Plan":
         """`keep` names the nodes whose values the caller wants."""
         if not graph.sources:
-            raise InputError("The graph has no source. Add a node such as `camera: {op: camera}`.")
+            raise InputError(NO_SOURCE)
         process_of, source = placement.assign(graph), graph.sources[0].name
         if len(set(process_of.values())) > MAX_PROCESSES:
             raise InputError(f"A run may have at most {MAX_PROCESSES} processes. Group the nodes in a placement file.")
