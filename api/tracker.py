@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +13,7 @@ import cv2
 from . import graphs
 from .accuracy import Accuracy, cross_validate, unusable_targets
 from .inputs import Input, recording_of, with_input
-from .operators.messages import Gaze, Surface
+from .operators.messages import Gaze, Surface, Target
 from .operators.sinks.row import GazePoint, gaze_point
 from .operators.sources.recording_format import TARGETS_FILE, read_description, read_targets
 from .pipeline import InputError, runtime
@@ -22,6 +22,7 @@ from .pipeline.graph import Graph
 from .pipeline.graph_file import expand
 from .pipeline.packet import Packet
 from .pipeline.profile import Profile
+from .profiles import profile_path
 
 PathLike = str | os.PathLike[str]
 Packets = Generator[Packet, None, None]
@@ -49,7 +50,8 @@ class Tracker:
         expansion, self._settings = expand(os.fspath(graph), graphs.FOLDER), dict(settings or {})
         # Settings for a source or a sink that is yet to be put in wait until `prepare`.
         self.graph = expansion.checked({key: value for key, value in self._settings.items() if expansion.has(key)})
-        self.profile = None if profile is None else Profile.load(Path(profile))
+        self.profile_path = None if profile is None else profile_path(profile)
+        self.profile = Profile.load(self.profile_path) if self.profile_path else None
         self._placement, self._host = None, host
         if placement is not None:
             from .pipeline.distributed.placement import Placement
@@ -84,11 +86,17 @@ class Tracker:
                 f"{folder / TARGETS_FILE} names frame {max(targets)}, but the last frame is {len(frames) - 1}. "
                 "Frames count from 0."
             )
-        looks = [frames[number] for number in sorted(targets)]
-        truths = [targets[number] for number in sorted(targets)]
+        return self.learn(calibration, frames, [targets.get(number) for number in range(len(frames))])
+
+    def learn(
+        self, calibration: Calibration, frames: Sequence[Packet], targets: Sequence[Target | None]
+    ) -> Accuracy | None:
+        """As `calibrate`, from frames that have been through `calibration.front`."""
+        looks = [frame for frame, target in zip(frames, targets, strict=True) if target]
+        truths = [target for target in targets if target]
         unusable = unusable_targets(looks, truths)
         try:
-            self.profile = calibration.profile(frames, [targets.get(number) for number in range(len(frames))])
+            self.profile = calibration.profile(frames, targets)
         except InputError as error:
             raise InputError(f"{error} {unusable}".strip()) from error
         if unusable:
@@ -98,7 +106,7 @@ class Tracker:
     def save(self, profile: PathLike) -> None:
         if self.profile is None:
             raise InputError("There is nothing to save yet. Calibrate first.")
-        self.profile.save(Path(profile))
+        self.profile.save(profile_path(profile))
 
     def track(self, source: Input | None = None, *, realtime: bool = False) -> Generator[GazePoint, None, None]:
         """One point a frame, from a recording, video, picture, folder, camera number, URL, or iterable of arrays."""

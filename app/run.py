@@ -54,7 +54,7 @@ def run(
 
     tracker = Tracker(graph, profile, settings=options.read_settings(settings), placement=placement, host=host)
     prepared, tally = tracker.prepare(options.read_inputs(inputs), edit), Tally()
-    options.protect([graph, profile, placement, *files_read(prepared)], files_written(prepared))
+    options.protect([graph, tracker.profile_path, placement, *files_read(prepared)], files_written(prepared))
     try:
         with closing(tracker.packets(prepared, realtime=realtime)) as packets:
             for number, _ in enumerate(tally.watch(prepared, packets)):

@@ -1,11 +1,12 @@
 import os
+import shutil
 import textwrap
 
 import pytest
 
 from gazepipe import Tracker, graphs
 from gazepipe.pipeline.graph_file import expand
-from tests.support import SAMPLE, SHARED
+from tests.support import SAMPLE, SHARED, need
 
 
 @pytest.hookimpl(wrapper=True)
@@ -15,6 +16,15 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("GAZEPIPE_NO_SKIPS"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    need("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="session")

@@ -93,6 +93,18 @@ def need(*programs):
         pytest.skip(f"needs {', '.join(absent)}")
 
 
+@contextmanager
+def desktop(size_px=(1920, 1080)):
+    """The name of a new X display."""
+    need("Xvfb", "xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "{}x{}x24".format(*size_px)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
+
+
 def without_network():
     """A prefix for a command."""
     need("unshare")

@@ -58,6 +58,13 @@ class Mapper(Operator):
         gazes = [gaze for plane in self._planes if (gaze := plane.meet(rays))]
         return min(gazes, key=_miss_then_distance) if gazes else Missing("looking_away")
 
+    def shift(self, surface_name: str, by: tuple[float, float]) -> None:
+        """Moves every later point on that surface by these fractions of it, to correct drift."""
+        for mapping in self.state or ():
+            if mapping.surface.name == surface_name:
+                step_mm = np.multiply(by, mapping.surface.size_mm) * (-1 if mapping.mirrored else 1, 1)
+                mapping.pose[[surface.SHIFT_X, surface.SHIFT_Y]] += step_mm
+
     def _fit_one(self, inputs: Sequence[Rays], targets: Sequence[Target]) -> Mapping:
         origins_mm, axes, camera_from_head, spreads_rad, open_eyes = (
             np.array([getattr(rays, name) for rays in inputs])

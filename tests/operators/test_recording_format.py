@@ -36,8 +36,8 @@ def test_targets_read_the_same_however_they_were_saved(targets, text):
         ("frame,x,y\n0,0,25,0,5\n", "csv:2.*decimals with a point"),
         ("frame,x,y\n0,0.1,0.1\n0,0.2,0.1\n", "csv:3.*another target"),
         ("frame,x,y\n1.5,0.1,0.1\n", "whole number"),
-        ("frame,x,y\n1,nan,0.1\n", "off the surface"),
-        ("frame,x,y\n1,0.1\n", "two numbers"),
+        ("frame,x,y\n1,nan,0.1\n", "x is .nan.. Write a number"),
+        ("frame,x,y\n1,0.1\n", "y is ... Write a number"),
         ("0,0.1,0.1\n", "header"),
     ],
 )
