@@ -10,6 +10,7 @@ from .pose import Posture
 from .scenes import Task
 
 BLINK = 0.9, 1.0  # how far the lids are shut on each frame of a blink
+SEAT_DISTANCE_MM = 500
 MOODS = "browInnerUp", "browOuterUp", "browDown", "cheekSquint", "mouthSmile"
 
 
@@ -18,6 +19,11 @@ class Moment:
     target: Array
     posture: Posture
     blinking: bool
+
+
+def seated(aside_deg: float) -> Array:
+    """The head's turn and shift for a seat to one side. People turn most of the way back toward the surface."""
+    return np.array([-0.8 * aside_deg, 0, 0, SEAT_DISTANCE_MM * np.tan(np.radians(aside_deg)), 0, 0])
 
 
 def act(task: Task, rng: np.random.Generator, *, lively: bool) -> list[Moment]:
@@ -33,6 +39,7 @@ def act(task: Task, rng: np.random.Generator, *, lively: bool) -> list[Moment]:
         return CubicSpline(knots, rng.uniform(-1, 1, (len(knots), channels)))(np.arange(len(script)))
 
     heads, pupils_mm = wander(6, 12) * task.head_reach, rng.uniform(1.5, 2.4) + 0.3 * wander(1, 20)[:, 0]
+    heads += seated(task.seat_deg)
     moods = (wander(len(MOODS), 15) - 0.3).clip(0) * 0.5 * lively
     jaws = wander(1, 2)[:, 0].clip(0) * 0.25 * (wander(1, 25)[:, 0] > 0) * lively
     moments = []

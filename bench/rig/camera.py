@@ -11,7 +11,7 @@ from .renderer import Renderer
 from .sensor import Sensor
 from .view import View
 
-FINEST_MM_A_PIXEL = 0.35  # a camera coarser than this is drawn at twice its size, against aliasing
+COARSE_ROWS = 720  # a camera with no more is drawn at twice its size, against aliasing
 SHUTTER = 0.2  # the share of the time between frames for which it is open
 SHIRT_COLOUR = 0.05, 0.08, 0.12
 
@@ -39,8 +39,10 @@ class Camera:
         low_px = ((head_px.min(0) - 12 * px_per_mm) // 32 * 32).clip(0, view.size_px).astype(int)
         high_px = ((head_px.max(0) + 12 * px_per_mm) // 32 * 32 + 32).clip(0, view.size_px).astype(int)
         width_px, height_px = (high_px - low_px).tolist()
+        if not width_px * height_px:  # the head is out of the picture
+            return self._bent(self._still)
         region = np.s_[low_px[1] : high_px[1], low_px[0] : high_px[0]]
-        zoom = 2 if 1 / px_per_mm > FINEST_MM_A_PIXEL else 1
+        zoom = 2 if view.size_px[1] <= COARSE_ROWS else 1
         window = view.window(low_px, (width_px * zoom, height_px * zoom), zoom)
 
         head, labels = renderer.draw(window)
@@ -55,9 +57,12 @@ class Camera:
         picture = self._still.copy()
         picture[region] = self._sensor.capture(radiance, self._rng, motion_px)
         self._dress(picture, pose)
-        return (
-            cv2.remap(picture, *self._bend, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE) if self._bend else picture
-        )
+        return self._bent(picture)
+
+    def _bent(self, picture: Array) -> Array:
+        if self._bend is None:
+            return picture
+        return cv2.remap(picture, *self._bend, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
     def _dress(self, picture: Array, pose: Pose) -> None:
         """A flat shirt, to hide where the mesh ends."""

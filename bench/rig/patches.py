@@ -2,18 +2,15 @@
 
 import csv
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from rich.progress import track
 
 from gazepipe.models.eye import PATCH_SIZE_PX, PATCH_WIDTH_MM
 
 from .arrays import Array, unit
-from .assets import Assets
 from .glasses import Glasses
 from .light import Light
 from .person import Person
@@ -21,6 +18,7 @@ from .pose import Pose, Posture
 from .renderer import Renderer
 from .sensor import develop, exposure_for, quantise
 from .view import View
+from .workers import equipment, in_parallel
 
 POSES_A_PERSON, POSES_A_LIGHT, VIEWS_A_POSE = 10, 2, 2
 CORNER_LANDMARKS = (42, 45), (39, 36)  # inner and outer, for each eye
@@ -48,23 +46,17 @@ def render_patches(assets: Path, seeds: range, folder: Path, *, steep: bool) -> 
     `steep` is for a camera under a wide, near surface, which sees the eyes at up to 60 degrees from their gaze.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    with ProcessPoolExecutor() as pool, (folder / "labels.csv").open("w", newline="") as file:
+    with (folder / "labels.csv").open("w", newline="") as file:
         table = None
-        for rows in track(pool.map(partial(_write_person, assets, folder, steep), seeds), "Rendering", len(seeds)):
+        for rows in in_parallel(partial(_write_person, assets, folder, steep), seeds):
             if table is None:
                 table = csv.DictWriter(file, list(rows[0]))
                 table.writeheader()
             table.writerows(rows)
 
 
-@cache
-def _studio(folder: Path) -> tuple[Renderer, Assets, list[Array]]:
-    assets = Assets(folder)
-    return Renderer(), assets, [assets.room(name) for name in assets.rooms]
-
-
 def _write_person(assets_folder: Path, folder: Path, steep: bool, seed: int) -> list[dict[str, object]]:
-    renderer, assets, rooms = _studio(assets_folder)
+    renderer, assets, rooms = equipment(assets_folder)
     rows: list[dict[str, object]] = []
     for image, mask, labels in _person_patches(renderer, Person(assets, seed), rooms, steep):
         name = f"{seed}-{len(rows):02}"
@@ -85,13 +77,13 @@ def _person_patches(
             light = Light(rooms[rng.integers(len(rooms))], rng.random(), rng.lognormal(0.2, 0.9), side_lamp)
         blink = rng.uniform(0.3, 1) if rng.random() < 0.08 else abs(rng.normal(0, 0.08))
         posture = Posture(rng.normal(0, [10, 8, 4]), np.zeros(3), blink, rng.uniform(1, 3.2), random_expression(rng))
-        gaze_rad = np.radians(rng.normal([0, -5], [16, 12]).clip(-36, [36, 25]))
+        gaze_rad = np.radians(rng.normal([0, -6], [17, 13]).clip(-40, [40, 25]))
         if steep:
             gaze_rad = np.radians(rng.uniform([-40, -30], [40, 22]))
         pose = Pose(person, posture, posture.to_world(_from_the_eyes(gaze_rad, 600)))
         renderer.stage(pose, light, eyes_only=True)
         for eye in (0, 1) * VIEWS_A_POSE:
-            bearing_rad = np.radians(rng.normal([0, -5], [15, 15]).clip(-42, [42, 30])) + 0.25 * gaze_rad
+            bearing_rad = np.radians(rng.normal([0, -2], [18, 15]).clip([-48, -42], [48, 32])) + 0.25 * gaze_rad
             if steep:
                 bearing_rad = np.radians(rng.normal([0, -26], 10).clip(-48, 25))
             view = _close_up(pose, eye, posture.to_world(_from_the_eyes(bearing_rad, rng.uniform(300, 800))))

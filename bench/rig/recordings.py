@@ -1,7 +1,8 @@
-"""Renders a calibration and a test recording of one person, with the truth beside each."""
+"""Renders recordings of simulated people, with the truth beside each."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import av
@@ -16,9 +17,9 @@ from .glasses import Glasses
 from .light import Light
 from .person import Person
 from .pose import Pose
-from .renderer import Renderer
 from .scenes import Scene
 from .sensor import Sensor, exposure_for
+from .workers import equipment, in_parallel
 
 FPS = 10
 FIXATION_SCATTER_MM = 1.5
@@ -41,36 +42,53 @@ class Conditions:
         return cls(LIGHTINGS[seed % len(LIGHTINGS)], glasses, lively=True, distortion=distortion, quality=22)
 
 
-def render_set(renderer: Renderer, person: Person, scene: Scene, conditions: Conditions, folder: Path) -> None:
-    rng = np.random.default_rng([person.seed, 2])
-    light = _light(person.assets, rng, conditions)
-    dim = conditions.lighting == "dim"
-    sensor = Sensor(exposure_for(person.skin_colour) * (0.45 if dim else 1), noise=0.016 if dim else 0.008)
+@dataclass(frozen=True)
+class Sitting:
+    """One person in one scene. Each of the scene's tasks becomes a recording in `folder`."""
+
+    seed: int
+    scene: Scene
+    conditions: Conditions
+    folder: Path
+    limbus_ovality: float | None = None
+
+
+def render_sittings(assets: Path, sittings: list[Sitting]) -> None:
+    films = [(each, task, view) for each in sittings for task in each.scene.tasks for view in each.scene.views]
+    films.sort(key=lambda film: -len(film[0].scene.tasks[film[1]].targets))  # the longest first
+    list(in_parallel(partial(_film, assets), films))
+
+
+def _film(assets_folder: Path, film: tuple[Sitting, str, str]) -> None:
+    """One camera's video of one task. The scene's first camera also writes the targets and the truth."""
+    (renderer, assets, _), (sitting, task, view) = equipment(assets_folder), film
+    scene, conditions, folder = sitting.scene, sitting.conditions, sitting.folder / task
+    person, rng = Person(assets, sitting.seed), np.random.default_rng([sitting.seed, 2])
+    person.limbus_ovality = sitting.limbus_ovality or person.limbus_ovality
+    light, sensor = lit(assets, rng, conditions), sensor_for(person, conditions)
     glasses = Glasses(person, np.random.default_rng([person.seed, 4])) if conditions.glasses else None
-    scripts = {name: act(getattr(scene, name), rng, lively=conditions.lively) for name in ("calibration", "test")}
-    for name, moments in scripts.items():
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        camera = Camera(scene.views["main"], light, sensor, rng, conditions.distortion)
-        truth: dict[str, list[Array]] = defaultdict(list)
-        with av.open(folder / name / "main.mp4", "w") as video:
-            stream = video.add_stream("libx264", FPS, options={"crf": str(conditions.quality), "preset": "veryfast"})
-            stream.cctx.width, stream.cctx.height = camera.view.size_px
-            for moment in moments:
-                target_mm = scene.on_surface_mm(moment.target[None])[0] + rng.normal(0, FIXATION_SCATTER_MM, 3) * [
-                    1,
-                    1,
-                    0,
-                ]
-                pose = Pose(person, moment.posture, target_mm, glasses.rotation_gain if glasses else 1)
-                renderer.stage(pose, light, eyes_only=False)
-                video.mux(stream.encode(av.VideoFrame.from_ndarray(camera.shoot(renderer, pose, glasses), "rgb24")))
-                truth["camera_from_head"].append(camera.view.camera_from_world @ moment.posture.world_from_head)
-                truth["eyeballs_mm"].append(camera.view.to_camera(pose.eye_centres_mm))
-                truth["limbus_mm"].append(camera.view.to_camera(pose.limbus_centres_mm))
-            video.mux(stream.encode())
-        _describe(folder / name, scene, moments)
+    moments = {name: act(each, rng, lively=conditions.lively) for name, each in scene.tasks.items()}[task]
+    looks_mm = scene.on_surface_mm(np.array([moment.target for moment in moments]))
+    looks_mm[:, :2] += rng.normal(0, FIXATION_SCATTER_MM, (len(moments), 2))
+    grain = np.random.default_rng([person.seed, *f"{task}{view}".encode()])
+    camera = Camera(scene.views[view], light, sensor, grain, conditions.distortion)
+    truth: dict[str, list[Array]] = defaultdict(list)
+    folder.mkdir(parents=True, exist_ok=True)
+    with av.open(folder / f"{view}.mp4", "w") as video:
+        stream = video.add_stream("libx264", FPS, options={"crf": str(conditions.quality), "preset": "veryfast"})
+        stream.cctx.width, stream.cctx.height = camera.view.size_px
+        for moment, look_mm in zip(moments, looks_mm, strict=True):
+            pose = Pose(person, moment.posture, look_mm, glasses.rotation_gain if glasses else 1)
+            renderer.stage(pose, light, eyes_only=False)
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(camera.shoot(renderer, pose, glasses), "rgb24")))
+            truth["camera_from_head"].append(camera.view.camera_from_world @ moment.posture.world_from_head)
+            truth["eyeballs_mm"].append(camera.view.to_camera(pose.eye_centres_mm))
+            truth["limbus_mm"].append(camera.view.to_camera(pose.limbus_centres_mm))
+        video.mux(stream.encode())
+    if view == next(iter(scene.views)):
+        _describe(folder, scene, moments)
         np.savez(
-            folder / name / "truth.npz",
+            folder / "truth.npz",
             allow_pickle=False,
             **truth,
             blinking=[moment.blinking for moment in moments],
@@ -84,7 +102,12 @@ def render_set(renderer: Renderer, person: Person, scene: Scene, conditions: Con
         )
 
 
-def _light(assets: Assets, rng: np.random.Generator, conditions: Conditions) -> Light:
+def sensor_for(person: Person, conditions: Conditions) -> Sensor:
+    dim = conditions.lighting == "dim"
+    return Sensor(exposure_for(person.skin_colour) * (0.45 if dim else 1), noise=0.016 if dim else 0.008)
+
+
+def lit(assets: Assets, rng: np.random.Generator, conditions: Conditions) -> Light:
     room, turn, side = assets.room(str(rng.choice(INDOORS))), rng.random(), rng.choice([-1, 1])
     screen = conditions.screen * (3 if conditions.lighting == "dim" else 1)
     return Light(room, turn, screen, side_lamp=30 * side * (conditions.lighting == "side"))
@@ -93,9 +116,9 @@ def _light(assets: Assets, rng: np.random.Generator, conditions: Conditions) -> 
 def _describe(folder: Path, scene: Scene, moments: list[Moment]) -> None:
     rows = [f"{frame},{m.target[0]:.5f},{m.target[1]:.5f}\n" for frame, m in enumerate(moments) if not m.blinking]
     (folder / "targets.csv").write_text("frame,x,y\n" + "".join(rows))
-    camera: dict[str, object] = {"frames": "main.mp4"}
-    if scene.lens_known:
-        (fx, _, cx), (_, fy, cy), _ = scene.views["main"].matrix.tolist()
-        camera["intrinsics"] = {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
+    cameras: dict[str, dict[str, object]] = {name: {"frames": f"{name}.mp4"} for name in scene.views}
+    for name, view in scene.views.items() if scene.lens_known else ():
+        (fx, _, cx), (_, fy, cy), _ = view.matrix.tolist()
+        cameras[name]["intrinsics"] = {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
     surface = {"size_mm": [round(float(length), 1) for length in scene.surface_mm], "size_px": [1920, 1080]}
-    YAML(typ="safe").dump({"surface": surface, "cameras": {"main": camera}}, folder / "recording.yaml")
+    YAML(typ="safe").dump({"surface": surface, "cameras": cameras}, folder / "recording.yaml")
