@@ -73,9 +73,8 @@ def multiview(
     sittings = []
     for each in range(seed, seed + people):
         scene = scenes.tricam(np.random.default_rng(each))
-        scene = replace(
-            scene, tasks={name: task for name, task in scene.tasks.items() if browsing or name != "browsing"}
-        )
+        if not browsing:
+            del scene.tasks["browsing"]
         sittings.append(Sitting(each, scene, replace(Conditions.hard(each), lively=False), folder / str(each)))
     render_sittings(assets, sittings)
 
