@@ -12,12 +12,15 @@ import cv2
 
 from . import graphs
 from .accuracy import Accuracy, cross_validate, unusable_targets
+from .clicks import TUTOR, learn_from_log, with_clicks, with_tutor
 from .inputs import Input, recording_of, with_input
+from .operators.clicks.click_log import CLICKS_FILE
 from .operators.messages import Gaze, Surface, Target
 from .operators.sinks.row import GazePoint, gaze_point
 from .operators.sources.recording_format import TARGETS_FILE, read_description, read_targets
 from .pipeline import InputError, runtime
 from .pipeline.calibration import Calibration
+from .pipeline.files import check_writable
 from .pipeline.graph import Graph
 from .pipeline.graph_file import expand
 from .pipeline.packet import Packet
@@ -34,7 +37,8 @@ class Tracker:
     """A graph, with what it has learned about one person.
 
     `graph` is a shipped name or a path. `settings` maps "node.parameter" to a value. `placement` is "each" or a
-    placement file, and `host` says which of that file's hosts this is.
+    placement file, and `host` says which of that file's hosts this is. With `clicks`, tracking also learns
+    from the mouse, or from a recording's click log, and keeps each better fit in the `profile` file, which may be new.
     """
 
     def __init__(
@@ -45,13 +49,18 @@ class Tracker:
         settings: Mapping[str, Any] | None = None,
         placement: PathLike | None = None,
         host: str | None = None,
+        clicks: bool = False,
     ) -> None:
         cv2.setNumThreads(1)  # on crops this small, its pool spins for longer than the work takes
         expansion, self._settings = expand(os.fspath(graph), graphs.FOLDER), dict(settings or {})
         # Settings for a source or a sink that is yet to be put in wait until `prepare`.
         self.graph = expansion.checked({key: value for key, value in self._settings.items() if expansion.has(key)})
         self.profile_path = None if profile is None else profile_path(profile)
-        self.profile = Profile.load(self.profile_path) if self.profile_path else None
+        self.profile, self._clicks = None, clicks
+        if self.profile_path and (self.profile_path.exists() or not clicks):
+            self.profile = Profile.load(self.profile_path)
+        if self.profile_path and clicks:
+            check_writable(self.profile_path)
         self._placement, self._host = None, host
         if placement is not None:
             from .pipeline.distributed.placement import Placement
@@ -66,7 +75,7 @@ class Tracker:
     ) -> Accuracy | None:
         """Learns from a recording with targets, and returns the error on points that it did not fit.
 
-        It returns None where the graph gives no gaze points, or on a host that only helps another.
+        It returns None where the graph gives no gaze points, for a recording with clicks alone, or on a host that only helps another.
         """
         graph = with_input(self.graph, Path(recording)).with_settings(self._settings)
         calibration = Calibration(graph)
@@ -77,7 +86,8 @@ class Tracker:
             raise InputError(
                 f"{recording} is not a recording. Calibration needs a folder with recording.yaml and targets.csv."
             )
-        targets = read_targets(folder)
+        clicked = (folder / CLICKS_FILE).exists()
+        targets = {} if clicked and not (folder / TARGETS_FILE).exists() else read_targets(folder)
         with closing(self.packets(calibration.front, keep=calibration.measured)) as packets:
             shown = watch(calibration.front, packets) if watch else packets
             frames = [calibration.trimmed(packet) for packet in shown]
@@ -86,7 +96,17 @@ class Tracker:
                 f"{folder / TARGETS_FILE} names frame {max(targets)}, but the last frame is {len(frames) - 1}. "
                 "Frames count from 0."
             )
-        return self.learn(calibration, frames, [targets.get(number) for number in range(len(frames))])
+        accuracy = None
+        if targets or not clicked:
+            accuracy = self.learn(calibration, frames, [targets.get(number) for number in range(len(frames))])
+        if clicked:
+            self.profile = learn_from_log(calibration, self.profile if targets else None, folder, frames)
+            if self.profile is None:
+                raise InputError(
+                    f"Too few of the clicks in {folder / CLICKS_FILE} pass the filters and fall where the eyes point. "
+                    "Record some dozens, spread over the screen, or add targets."
+                )
+        return accuracy
 
     def learn(
         self, calibration: Calibration, frames: Sequence[Packet], targets: Sequence[Target | None]
@@ -125,11 +145,14 @@ class Tracker:
             mappers = [node for node in graph.nodes.values() if node.signature.parameters.get("surface") is Surface]
             unset = [node for node in mappers if "surface" not in node.parameters]
             graph = graph.with_nodes(*(node.with_parameter("surface", surface, str(folder)) for node in unset))
-        graph = graph.with_settings(self._settings)
-        return self.profile.applied_to(graph) if self.profile else graph
+        graph = (with_clicks(graph) if self._clicks else graph).with_settings(self._settings)
+        graph = self.profile.applied_to(graph) if self.profile else graph
+        return with_tutor(graph, self.profile, self.profile_path) if self._clicks else graph
 
     def packets(self, graph: Graph, *, realtime: bool = False, keep: Iterable[str] = ()) -> Packets:
         """Runs a prepared graph. With a placement, packets hold only the output's value and those of `keep`."""
+        if TUTOR in graph.nodes:
+            graph = graph.with_settings({f"{TUTOR}.background": realtime or graph.live})
         if self._placement is None:
             packets = runtime.run(graph, realtime=realtime)
         else:
@@ -144,6 +167,8 @@ class Tracker:
                         "the recording's surface" if recording_of(graph) else "a 24-inch 1080p screen",
                     )
                 yield packet
+        if self._clicks and self.profile_path and self.profile_path.exists():
+            self.profile = Profile.load(self.profile_path)
 
     def _leads(self, graph: Graph) -> bool:
         placement = self._placement

@@ -24,4 +24,4 @@ class Truth:
         )
         middles_mm = stored["eyeballs_mm"].mean(1)
         self.view_from_head: Array = camera_from_view(unit(middles_mm)).mT @ stored["camera_from_head"] @ HEAD_FROM_RIG
-        self.px_per_mm: Array = fx / middles_mm[:, 2] / np.sqrt(unit(middles_mm)[:, 2])
+        self.px_per_mm: Array = fx / middles_mm[:, 2]

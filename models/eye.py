@@ -12,6 +12,7 @@ WEIGHTS, STEEP_WEIGHTS = FOLDER / "eye.onnx", FOLDER / "eye_steep.onnx"
 # The input is BGR, shows a left eye (mirror a right one), is centred between the eye's corners,
 # and is level with the line through both eyes.
 CROP_SIZE_PX = 64, 48
+CROP_MIDDLE_PX = (np.array(CROP_SIZE_PX) - 1) / 2
 CROP_WIDTH_MM = 42.0
 CROP_MM_PER_PX = CROP_WIDTH_MM / CROP_SIZE_PX[0]
 

@@ -16,8 +16,6 @@ import onnxruntime
 
 
 class Network:
-    """A network with one input."""
-
     def __init__(self, path: Path, provider: str = CPU) -> None:
         if provider not in (available := onnxruntime.get_available_providers()):
             raise InputError(
@@ -32,9 +30,9 @@ class Network:
             self._session = onnxruntime.InferenceSession(path, options, providers=[provider])
         except Exception as error:
             raise InputError(f"{path} is not an ONNX model that can be run: {error}") from error
-        self._input = self._session.get_inputs()[0].name
+        self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def __call__(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
-        outputs: list[NDArray[Any]] = self._session.run(self._outputs, {self._input: batch})
+    def __call__(self, *batches: NDArray[Any]) -> list[NDArray[Any]]:
+        outputs: list[NDArray[Any]] = self._session.run(self._outputs, dict(zip(self._inputs, batches, strict=True)))
         return outputs

@@ -3,11 +3,13 @@
 An array with a first axis of 2 holds the person's left eye, then their right.
 """
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
+from ..models.eye import CROP_MIDDLE_PX
 from ..pipeline import Missing
 from .geometry import Array
 from .geometry.camera import Lens
@@ -37,11 +39,19 @@ class Eyes:
     head: Head
     open: tuple[bool, bool]
     crops: Array  # as models/eye.py describes
-    picture_from_crop: Array  # (2, 2, 3) affine maps
+    picture_from_crop: Array  # (2, 2, 3) affine maps, exact at the middle of each crop
     fine: Array  # the crops in grey, at a whole multiple of their size that keeps the picture's detail
+    keystones: Array = field(default_factory=lambda: np.zeros((2, 2)))  # the perspective that the affine maps lack
+
+    @property
+    def middles_px(self) -> Array:
+        """Of the crops, in the picture."""
+        return self.picture_from_crop[:, :, :2] @ CROP_MIDDLE_PX + self.picture_from_crop[:, :, 2]  # type: ignore[no-any-return]
 
     def in_picture(self, points_px: Array) -> Array:
         """From (2, any, 2) points in the crops."""
+        offsets_px = points_px - CROP_MIDDLE_PX
+        points_px = CROP_MIDDLE_PX + offsets_px / (1 + offsets_px @ self.keystones[:, :, None])
         return points_px @ self.picture_from_crop[:, :, :2].mT + self.picture_from_crop[:, None, :, 2]  # type: ignore[no-any-return]
 
 
@@ -103,11 +113,23 @@ class Rays:
 
 
 @dataclass(frozen=True, slots=True)
+class Estimate:
+    """The Tri-Cam network's answer, as models/tricam.py describes it."""
+
+    point_mm: Array
+    adjustments_mm: Array  # (2, any)
+    heads: dict[str, Head]  # by the camera that saw each
+
+
+@dataclass(frozen=True, slots=True)
 class Surface:
     size_mm: tuple[Length, Length]
     size_px: tuple[Count, Count]
     name: str = "main"
     beside_camera: bool = True  # the camera is in or near its plane
+
+
+MONITOR = Surface((531, 299), (1920, 1080))  # what is assumed without a profile
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +139,17 @@ class Target:
     x: float
     y: float
     surface: Surface
+    spread_mm: float = 0  # along each axis: how far from there the person may have looked, as with a click
+
+
+class Click(NamedTuple):
+    """Of the left button. The point is in fractions of the surface."""
+
+    t: float  # of the press, on the frames' clock
+    duration_s: float
+    x: float
+    y: float
+    application: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .codec import to_plain
+from .codec import from_plain, to_plain
 from .errors import InputError
 from .graph import Graph
-from .operator import Missing
+from .operator import Missing, Stamp
 from .packet import Packet
 from .profile import Learned, Profile, weight_digests
 from .stage import Stage, Step, blaming
@@ -58,27 +58,39 @@ class Calibration:
         return learned
 
     def replay(self, learned: dict[str, Learned], packets: Sequence[Packet]) -> list[Any]:
-        """The graph's output for each packet."""
+        """The graph's output for each packet. A node that is not in `learned` runs uncalibrated."""
         packets = [self.trimmed(packet) for packet in packets]
         with Stage(
-            replace(node, state=learned[node.name].state) if node.learns else node for node in self._rest
+            replace(node, state=learned[node.name].state if node.name in learned else None) for node in self._rest
         ) as stage:
             for packet in packets:
                 stage.packets.on_next(packet)
         return [packet.values.get(self._graph.output) for packet in packets]
 
-    def profile(self, packets: Sequence[Packet], targets: Sequence[Any]) -> Profile:
+    def profile(self, packets: Sequence[Packet], targets: Sequence[Any], learned: dict[str, Learned] | None = None) -> Profile:
         measurements, looks = {}, [pair for pair in zip(packets, targets, strict=True) if pair[1] is not None]
         for name in self.measured:
             values = [to_plain(Any, packet.values[name]) for packet, _ in looks]
             if not _holds_picture(values):
                 measurements[name] = values
         return Profile(
-            self.fit(packets, targets),
+            learned or self.fit(packets, targets),
             weight_digests(self._graph),
             [to_plain(Any, target) for _, target in looks],
             measurements,
         )
+
+    def recall(self, profile: Profile, target_kind: type) -> tuple[list[Packet], list[Any]]:
+        """The frames that a profile was fitted to, and their targets. None if other weights measured them."""
+        if profile.measurements.keys() != set(self.measured) or not profile.suits_weights_of(self._graph):
+            return [], []
+        columns = {
+            name: from_plain(list[Missing | self._graph.nodes[name].signature.output], values)  # type: ignore[misc]
+            for name, values in profile.measurements.items()
+        }
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        packets = [Packet(Stamp(frame, 0), values) for frame, values in enumerate(rows)]
+        return packets, [from_plain(target_kind, target) for target in profile.targets]
 
 
 def _examples(step: Step, packets: Sequence[Packet], targets: Sequence[Any]) -> tuple[list[Any], list[Any]]:

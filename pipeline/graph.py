@@ -8,7 +8,7 @@ from typing import Any
 from .errors import InputError, suggest
 from .node import ONLY_INPUT, Node
 from .operator import Source
-from .signature import type_name
+from .signature import LESSON, type_name
 
 
 class Graph:
@@ -76,7 +76,7 @@ class Graph:
 
     def _check_types(self, node: Node) -> None:
         for name, source in node.inputs.items():
-            port, given = node.signature.inputs[name], self.nodes[source].signature.output
+            port, given = node.signature.port(name), self.nodes[source].signature.output
             if self.nodes[source].is_sink or not port.accepts(given):
                 fitting = [other.name for other in self.nodes.values() if port.accepts(other.signature.output)]
                 wanted = " or ".join(map(type_name, port.types))
@@ -101,11 +101,14 @@ def apply_settings(nodes: Iterable[Node], settings: Mapping[str, Any], origins: 
 def _with_named_ports(node: Node) -> Node:
     ports = node.signature.inputs
     required = [name for name, port in ports.items() if port.required]
-    if ONLY_INPUT in node.inputs:
+    if node.signature.any_input:
+        if not node.inputs.keys() - {ONLY_INPUT}:
+            raise node.error(f"'{node.op}' takes several named inputs. Write `in: {{left: NODE, right: NODE}}`.", "in")
+    elif ONLY_INPUT in node.inputs:
         if not ports:
             raise node.error(f"'{node.op}' takes no input. Remove `in`.", "in")
         node = replace(node, inputs={next(iter(ports)): node.inputs[ONLY_INPUT]})
-    if unknown := [name for name in node.inputs if name not in ports]:
+    if unknown := [name for name in node.inputs if name not in (*ports, LESSON) and not node.signature.any_input]:
         raise node.error(f"'{node.op}' has no input '{unknown[0]}'. {suggest(unknown[0], ports)}", "in")
     if absent := [name for name in required if name not in node.inputs]:
         example = ", ".join(f"{name}: NODE" for name in required)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar, dataclass_transform
+from typing import Any, Generic, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
@@ -32,6 +32,13 @@ class Capture(Generic[T]):
     value: T | Missing
     time_s: float  # on a clock that all the sources of a graph share
     unix_time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """New states for learning nodes, by name. Each takes its own before the frame that this comes with."""
+
+    states: dict[str, Any]
 
 
 @dataclass_transform(kw_only_default=True)

@@ -30,6 +30,7 @@ class Profile:
     weights: dict[str, str]  # the SHA-256 of each file of weights that the measurements came through
     targets: list[Any]
     measurements: dict[str, list[Any]]  # by the node that gave them, one for each target
+    explicit: dict[str, Learned] | None = None  # what `nodes` held before clicks changed it
 
     def save(self, path: Path) -> None:
         document = {"format": FORMAT, "version": VERSION, **to_plain(Profile, self)}
@@ -53,6 +54,9 @@ class Profile:
             raise InputError(f"{path} is not a profile, or is damaged. Make one with `gazepipe calibrate`.") from error
         return profile
 
+    def suits_weights_of(self, graph: Graph) -> bool:
+        return set(weight_digests(graph).values()) <= set(self.weights.values())
+
     def applied_to(self, graph: Graph) -> Graph:
         learners = [node for node in graph.nodes.values() if node.learns]
         for node in learners:
@@ -61,7 +65,7 @@ class Profile:
                 raise InputError(
                     f"The profile lacks the node '{node.name}' ({node.op}); it has {held}. Calibrate with this graph."
                 )
-        if set(weight_digests(graph).values()) - set(self.weights.values()):
+        if not self.suits_weights_of(graph):
             log.warning("The networks' weights have changed since this profile was made. Calibrate again.")
         return graph.with_nodes(*(replace(node, state=self.nodes[node.name].state) for node in learners))
 

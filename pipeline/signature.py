@@ -9,7 +9,10 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from .errors import InputError
-from .operator import Feed, Missing, Source, Stamp
+from .operator import Feed, Lesson, Missing, Source, Stamp
+
+ANY_NAME = "*"
+LESSON = "(lesson)"  # an input of every learning node, which the engine handles
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Signature:
     stamp_argument: str | None
     output: Any  # NoneType for a sink
     state: Any  # NoneType unless the operator learns
+    any_input: Port | None = None  # from `**views`: inputs that the graph names as it likes
+
+    def port(self, name: str) -> Port:
+        if name == LESSON:
+            return Port((Lesson,), takes_missing=True, takes_none=False, required=False)
+        return self.inputs.get(name) or self.any_input or self.inputs[name]
 
 
 def type_name(kind: Any) -> str:
@@ -51,7 +60,9 @@ def _read_signature(kind: type) -> Signature:
         return Signature(parameters, required, {}, None, _item_type(kind), state)
     if issubclass(kind, Feed):
         return Signature(parameters, required, {}, "stamp", list[_item_type(kind)], state)  # type: ignore[misc]
-    return Signature(parameters, required, *_ports(kind), state)
+    inputs, stamp_argument, output = _ports(kind)
+    any_input = inputs.pop(ANY_NAME, None)
+    return Signature(parameters, required, inputs, stamp_argument, output, state, any_input)
 
 
 signature_of: Callable[[type], Signature] = cache(_read_signature)
@@ -74,7 +85,8 @@ def _ports(kind: type) -> tuple[dict[str, Port], str | None, Any]:
             stamp_argument = argument.name
         else:
             required = argument.default is argument.empty
-            inputs[argument.name] = Port(_values(choices), Missing in choices, NoneType in choices, required)
+            name = ANY_NAME if argument.kind is argument.VAR_KEYWORD else argument.name
+            inputs[name] = Port(_values(choices), Missing in choices, NoneType in choices, required)
     return inputs, stamp_argument, Union[_values(_choices(hints["return"])) or NoneType]  # noqa: UP007
 
 

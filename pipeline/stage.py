@@ -8,10 +8,12 @@ from typing import Any
 
 from reactivex import Subject
 
+from .codec import from_plain
 from .errors import InputError, RunError
 from .node import Node
-from .operator import Missing, Operator
+from .operator import Lesson, Missing, Operator
 from .packet import Packet
+from .signature import LESSON
 
 MAX_FAILURES_IN_A_ROW = 10
 FAILED, NO_OUTPUT = Missing("error"), Missing("no_output")
@@ -51,7 +53,8 @@ class Step:
         self.busy_since_s: float | None = None
         signature = node.signature
         self._process = operator.process  # type: ignore[attr-defined]
-        self._wiring = [(name, source, signature.inputs[name]) for name, source in node.inputs.items()]
+        self._wiring = [(name, source, signature.port(name)) for name, source in node.inputs.items() if name != LESSON]
+        self._node, self._tutor = node, node.inputs.get(LESSON)
         self._stamp_argument = signature.stamp_argument
         self._is_sink = node.is_sink
         self._failures = 0
@@ -68,6 +71,9 @@ class Step:
         return arguments
 
     def __call__(self, packet: Packet) -> None:
+        if self._tutor and isinstance(lesson := packet.values[self._tutor], Lesson):
+            self.operator.state = from_plain(self._node.signature.state, lesson.states[self.name])  # type: ignore[attr-defined]
+            self.operator.reset()
         arguments = self.arguments(packet)
         if isinstance(arguments, Missing):
             packet.values[self.name] = arguments

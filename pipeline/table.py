@@ -11,6 +11,7 @@ from .errors import InputError
 from .yaml_file import read_text
 
 MAX_BYTES, MAX_LINE, MAX_TITLE_LINES = 64 * 1024 * 1024, 4096, 100
+BEYOND_THE_EDGE = 0.5  # a fraction further outside a surface than this is taken for pixels or millimetres
 SEPARATORS = ",;\t| "
 
 
@@ -28,6 +29,16 @@ class Row(NamedTuple):
         except ValueError:
             pass
         raise InputError(f"{self.origin}: {column} is '{self.text(column)}'. Write a number.")
+
+    def fractions(self) -> tuple[float, float]:
+        """The columns x and y, as a point on a surface."""
+        x, y = self.number("x"), self.number("y")
+        if not all(-BEYOND_THE_EDGE <= value <= 1 + BEYOND_THE_EDGE for value in (x, y)):
+            raise InputError(
+                f"{self.origin}: ({x:g}, {y:g}) is far off the surface. "
+                "Points are fractions from 0 to 1, so divide pixels by its size."
+            )
+        return x, y
 
     def index(self, column: str) -> int:  # type: ignore[override]
         # Three decimals could as well be a thousands separator.

@@ -17,6 +17,7 @@ from . import scenes
 from .patches import render_patches
 from .recordings import Conditions, Sitting, render_sittings
 from .trials import TRIALS
+from .tricam_samples import SEATS_DEG, Session, in_parts, render_sessions
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 AssetsFolder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="The head model, skins and rooms.")]
@@ -77,6 +78,39 @@ def multiview(
             del scene.tasks["browsing"]
         sittings.append(Sitting(each, scene, replace(Conditions.hard(each), lively=False), folder / str(each)))
     render_sittings(assets, sittings)
+
+
+@app.command()
+def crowd(
+    file: Path,
+    assets: AssetsFolder,
+    seed: Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")] = FIRST_TRAINING_SEED,
+    people: People = 2400,
+) -> None:
+    """Renders 32 Tri-Cam samples of each person, each at another rig, for the shipped Tri-Cam weights."""
+    sessions = []
+    for each in range(seed, seed + people):
+        width_mm = float(np.random.default_rng(each).uniform(340, 720))
+        sessions.append(Session(each, 32, (width_mm, width_mm * 0.58), calibrates=True))
+    rendered = render_sessions(assets, sessions)
+    np.savez(file, allow_pickle=False, **{name: np.stack([each[name] for each in rendered]) for name in rendered[0]})
+
+
+@app.command()
+def tricam(folder: Path, assets: AssetsFolder, seed: TestSeed, people: People = 1, samples: int = 4000) -> None:
+    """Renders each person's Tri-Cam samples for the paper's experiments: two rigs, nine seats, and 13 points."""
+    folder.mkdir(parents=True, exist_ok=True)
+    files: dict[str, list[Session]] = {}
+    for each in range(seed, seed + people):
+        files[f"{each}-monitor"] = in_parts(each, samples, scenes.TRICAM_MONITOR_MM)
+        files[f"{each}-points"] = [Session(each, 13, calibrates=True, part=samples + part) for part in range(5)]
+        files[f"{each}-seats"] = [Session(each, samples // 50, seat_deg=angle_deg) for angle_deg in SEATS_DEG]
+    files[f"{seed}-laptop"] = in_parts(seed, samples, scenes.TRICAM_LAPTOP_MM)
+    rendered = iter(render_sessions(assets, [session for sessions in files.values() for session in sessions]))
+    for name, sessions in files.items():
+        parts = [next(rendered) for _ in sessions]
+        arrays = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        np.savez_compressed(folder / name, allow_pickle=False, **arrays)
 
 
 @app.command()

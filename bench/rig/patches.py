@@ -81,7 +81,7 @@ def _person_patches(
         if steep:
             gaze_rad = np.radians(rng.uniform([-40, -30], [40, 22]))
         pose = Pose(person, posture, posture.to_world(_from_the_eyes(gaze_rad, 600)))
-        renderer.stage(pose, light, eyes_only=True)
+        renderer.stage(pose, light, around_eyes_mm=46)
         for eye in (0, 1) * VIEWS_A_POSE:
             bearing_rad = np.radians(rng.normal([0, -2], [18, 15]).clip([-48, -42], [48, 32])) + 0.25 * gaze_rad
             if steep:

@@ -79,7 +79,7 @@ def _film(assets_folder: Path, film: tuple[Sitting, str, str]) -> None:
         stream.cctx.width, stream.cctx.height = camera.view.size_px
         for moment, look_mm in zip(moments, looks_mm, strict=True):
             pose = Pose(person, moment.posture, look_mm, glasses.rotation_gain if glasses else 1)
-            renderer.stage(pose, light, eyes_only=False)
+            renderer.stage(pose, light)
             video.mux(stream.encode(av.VideoFrame.from_ndarray(camera.shoot(renderer, pose, glasses), "rgb24")))
             truth["camera_from_head"].append(camera.view.camera_from_world @ moment.posture.world_from_head)
             truth["eyeballs_mm"].append(camera.view.to_camera(pose.eye_centres_mm))

@@ -42,7 +42,9 @@ class Renderer:
         self._upload("pores", np.dstack([clouds(np.random.default_rng(0), (512, 512), (300, 300))] * 3))
         self._set(**{name: slot for slot, name in enumerate(SAMPLERS)})
 
-    def stage(self, pose: Pose, light: Light, *, eyes_only: bool) -> None:
+    def stage(self, pose: Pose, light: Light, around_eyes_mm: float | None = None) -> None:
+        """With `around_eyes_mm`, only the skin that far above and below the eyes is drawn."""
+        eyes_only = around_eyes_mm is not None
         self._dress(pose.person, light)
         self._pose, self._eyes_only = pose, eyes_only
         assets = pose.person.assets
@@ -51,7 +53,7 @@ class Renderer:
         first = assets.drawn_vertices[assets.drawn_triangles[:, 0]]
         x_mm, y_mm, z_mm = assets.neutral_mm[first].T
         in_mouth = (first >= SKIN_END) & (first < MOUTH_END)
-        near_eyes = (abs(y_mm - 38) < 46) & (z_mm > 35) & (abs(x_mm) < 90) & ~in_mouth
+        near_eyes = (abs(y_mm - 36) < (around_eyes_mm or 0)) & (z_mm > 35) & (abs(x_mm) < 90) & ~in_mouth
         self._skin_triangles = assets.drawn_triangles[near_eyes if eyes_only else slice(None)]
         casters = assets.drawn_triangles[near_eyes if eyes_only else ~in_mouth & (z_mm > 20)]
 

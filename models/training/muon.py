@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-MOMENTUM = 0.95
+MOMENTUM, WARM_UP_STEPS = 0.95, 100
 QUINTIC = 3.4445, -4.775, 2.0315  # iterated, it pushes every singular value towards 1
 
 
@@ -32,3 +32,11 @@ def _orthogonal(matrix: Tensor) -> Tensor:
         gram = matrix @ matrix.T
         matrix = QUINTIC[0] * matrix + (QUINTIC[1] * gram + QUINTIC[2] * gram @ gram) @ matrix
     return matrix
+
+
+def descend(rates: dict[torch.optim.Optimizer, float], step: int, steps: int) -> None:
+    """One step of each optimiser, at a rate that warms up and then falls evenly to nothing."""
+    for optimiser, rate in rates.items():
+        optimiser.param_groups[0]["lr"] = rate * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
+        optimiser.step()
+        optimiser.zero_grad()

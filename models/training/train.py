@@ -12,11 +12,11 @@ from torch.utils.data import DataLoader
 from ..eye import EYEBALL, LIMBUS
 from .dataset import Augmented, Batch, LabelledEye, echoed
 from .losses import asgaze_loss, cross_entropy, point_loss
-from .muon import Muon
+from .muon import Muon, descend
 from .network import EyeNetwork
 from .weights import best_device
 
-BATCH_SIZE, WARM_UP_STEPS = 32, 100
+BATCH_SIZE = 32
 TUNING_PACE = 0.05
 GPU_BATCH_SIZE, GPU_FRESH_SIZE = 768, 64
 POINT_WEIGHTS = 1, 2, 0.15, 0.15, 0.3, 0.15
@@ -56,11 +56,7 @@ class Trainer:
             loss, errors_px = self._loss(batch, offsets_mm, step / count)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2)
-            pace = min((step + 1) / WARM_UP_STEPS, 1 - step / count)
-            for optimiser, rate in optimisers.items():
-                optimiser.param_groups[0]["lr"] = rate * pace
-                optimiser.step()
-                optimiser.zero_grad()
+            descend(optimisers, step, count)
             mean_px = errors_px.detach().norm(dim=-1).mean(0)
             yield float(mean_px[LIMBUS]), float(mean_px[EYEBALL])
 

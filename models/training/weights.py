@@ -35,6 +35,7 @@ def export(network: nn.Module, path: Path, inputs: dict[str, Tensor], outputs: l
         torch.onnx.export(
             _folded(network), tuple(inputs.values()), path, input_names=list(inputs), output_names=outputs,
             dynamic_axes={name: {0: "batch"} for name in [*inputs, *outputs]}, opset_version=17, dynamo=False,
+            do_constant_folding=False,
         )  # fmt: skip
 
 

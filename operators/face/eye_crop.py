@@ -3,36 +3,61 @@ import math
 import cv2
 import numpy as np
 
-from ...models.eye import CROP_MM_PER_PX, CROP_SIZE_PX
+from ...models.eye import CROP_MIDDLE_PX, CROP_MM_PER_PX, CROP_SIZE_PX
 from ...pipeline import Operator
 from ..geometry import Array
+from ..geometry.head import Head, project
 from ..messages import Eyes, Face, Frame
 
 CORNERS = np.array([[362, 263], [133, 33]])
-MIDDLE_PX = (np.array(CROP_SIZE_PX) - 1) / 2
+MIDDLE = np.append(CROP_MIDDLE_PX, 1)
+MAX_FINENESS, ALIASING_STEP_PX = 4, 1.3
 
 
 class EyeCrop(Operator):
-    """Cuts out each eye, level and at a fixed size in millimetres. The right one is mirrored to look like a left."""
+    """Cuts out each eye, level, at a fixed size in millimetres, and as if the camera were aimed at the face.
+
+    The right one is mirrored to look like a left.
+    """
 
     def process(self, frame: Frame, face: Face) -> Eyes:
-        middles_px = face.landmarks_px[CORNERS, :2].mean(1)
-        step_px = face.head.px_per_mm * CROP_MM_PER_PX
-        across = middles_px[0] - middles_px[1]
-        x, y = across * (step_px / math.hypot(*across))
-        turns = np.array([[[x, -y], [y, x]], [[-x, -y], [-y, x]]])
-        picture_from_crop = np.dstack([turns, middles_px - turns @ MIDDLE_PX])
+        corners_px = face.landmarks_px[CORNERS, :2]
+        homographies = picture_from_crops(face.head, (corners_px[:, 0] + corners_px[:, 1]) / 2)
         # Where the picture is much finer than the crop, single samples would alias.
-        fineness = min(math.ceil(step_px / 1.3), 4)
-        fine = [_cut(frame.image, affine, fineness) for affine in picture_from_crop]
-        crops = np.array([cv2.resize(each, CROP_SIZE_PX, interpolation=cv2.INTER_AREA) for each in fine])
-        greys = np.array([cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in fine])
-        return Eyes(face.head, face.open, crops, picture_from_crop, greys)
+        fineness = min(math.ceil(face.head.px_per_mm * CROP_MM_PER_PX / ALIASING_STEP_PX), MAX_FINENESS)
+        fine = np.concatenate([cut(frame.image, each, fineness) for each in homographies])
+        crops = cv2.resize(fine, None, fx=1 / fineness, fy=1 / fineness, interpolation=cv2.INTER_AREA)
+        greys = cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY)
+        affines, keystones = _split(homographies)
+        crops, greys = (both.reshape(2, -1, *both.shape[1:]) for both in (crops, greys))
+        return Eyes(face.head, face.open, crops, affines, greys, keystones)
 
 
-def _cut(image: Array, picture_from_crop: Array, fineness: int) -> Array:
+def picture_from_crops(head: Head, middles_px: Array) -> Array:
+    """The homography of each eye's crop."""
+    picture_from_view = head.picture_from_view()
+    left_mm, right_mm = (complex(*each) for each in project(np.linalg.inv(picture_from_view), middles_px).tolist())
+    across = (left_mm - right_mm) * CROP_MM_PER_PX / abs(left_mm - right_mm)
+    maps = []
+    for middle_mm, x_step in ((left_mm, across), (right_mm, -across)):
+        y_step = 1j * across
+        corner_mm = middle_mm - x_step * MIDDLE[0] - y_step * MIDDLE[1]
+        maps.append([[x_step.real, y_step.real, corner_mm.real], [x_step.imag, y_step.imag, corner_mm.imag], [0, 0, 1]])
+    return np.asarray(picture_from_view @ maps)
+
+
+def cut(image: Array, picture_from_crop: Array, fineness: int) -> Array:
     step, corner = 1 / fineness, (1 / fineness - 1) / 2
-    picture_from_fine = picture_from_crop @ np.array([[step, 0, corner], [0, step, corner], [0, 0, 1]])
+    picture_from_fine = picture_from_crop @ [[step, 0, corner], [0, step, corner], [0, 0, 1]]
     size_px = CROP_SIZE_PX[0] * fineness, CROP_SIZE_PX[1] * fineness
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, picture_from_fine, size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpPerspective(image, picture_from_fine, size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _split(homographies: Array) -> tuple[Array, Array]:
+    """Into the affine map at the crop's middle, and the rest."""
+    middles = homographies @ MIDDLE
+    homographies, middles_px = homographies / middles[:, 2:, None], middles[:, :2, None] / middles[:, 2:, None]
+    affines = homographies[:, :2] - middles_px * (homographies[:, 2:] - (0, 0, 1))
+    affines[:, :, 2] = middles_px[..., 0] - affines[:, :, :2] @ CROP_MIDDLE_PX
+    return affines, homographies[:, 2, :2]

@@ -2,7 +2,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
 
 import numpy as np
 
@@ -10,10 +9,9 @@ from ...pipeline import Operator
 from ..geometry import Array, eyeball
 from ..geometry.camera import Lens
 from ..geometry.eyeball import LIMBUS_DEPTH_MM, Sighting, optical_axes, sight
+from ..geometry.head import plausible_lens
 from ..messages import Limbus, Rays, Target
 from .looks import choose_frames, fit_with_surface
-
-PLAUSIBLE_DISTANCE_MM = 400, 800  # a guessed lens that puts the person outside this is the wrong guess
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Eyeball(Operator):
     def fit(self, inputs: Sequence[Limbus], targets: Sequence[Target]) -> None:
         chosen = choose_frames(targets)
         inputs, targets = [inputs[index] for index in chosen], [targets[index] for index in chosen]
-        lens = _plausible_lens(inputs)
+        lens = plausible_lens([limbus.head for limbus in inputs])
         sightings = [sight(limbus.points_px, limbus.head, lens.resized(limbus.head.lens.size_px)) for limbus in inputs]
         seen = Sighting(*map(np.array, zip(*sightings, strict=True)))
         usual_cues_mm = np.median(seen.cues_mm, axis=0)
@@ -56,13 +54,5 @@ class Eyeball(Operator):
 
     def _average_eye(self, limbus: Limbus) -> EyeModel:
         if self._average is None or self._average.lens.size_px != limbus.head.lens.size_px:
-            self._average = EyeModel(_plausible_lens([limbus]), eyeball.USUAL, eyeball.USUAL_CUES_MM)
+            self._average = EyeModel(plausible_lens([limbus.head]), eyeball.USUAL, eyeball.USUAL_CUES_MM)
         return self._average
-
-
-def _plausible_lens(inputs: Sequence[Limbus]) -> Lens:
-    lens = inputs[0].head.lens
-    if lens.known:
-        return lens
-    distance_mm = lens.fx / median(limbus.head.px_per_mm for limbus in inputs)
-    return lens.zoomed(float(np.clip(distance_mm, *PLAUSIBLE_DISTANCE_MM)) / distance_mm)

@@ -63,14 +63,15 @@ def survey(
     targets_mm = ((1, 0) + fractions * (-1, 1) if mirrored else fractions) * screen.size_mm
     pose[[surface.SHIFT_X, surface.SHIFT_Y]] += np.median(targets_mm - points_mm, axis=0)
 
-    look = np.r_[0, np.diff(fractions, axis=0).any(1).cumsum()]
     spreads_mm = length(shares * spreads_rad) * np.median(length(origins_mm))
-    return (
-        Looks(targets_mm, look, shares, spreads_mm, _settled(points_mm, look, spreads_mm)),
-        pose,
-        pose_spreads,
-        mirrored,
-    )
+    return looks_at(targets, targets_mm, points_mm, shares, spreads_mm), pose, pose_spreads, mirrored
+
+
+def looks_at(targets: Sequence[Target], targets_mm: Array, points_mm: Array, shares: Array, spreads_mm: Array) -> Looks:
+    """`points_mm` are where the eyes seem to point before calibration."""
+    look = np.r_[0, np.diff(targets_mm, axis=0).any(1).cumsum()]
+    doubts_mm = np.array([target.spread_mm for target in targets])
+    return Looks(targets_mm, look, shares, spreads_mm, _settled(points_mm, look, spreads_mm), doubts_mm)
 
 
 def fit_with_surface(

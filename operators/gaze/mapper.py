@@ -10,11 +10,9 @@ from pydantic import PositiveFloat
 from ...pipeline import InputError, Missing, Operator
 from ..geometry import Array, length, parallel, surface
 from ..geometry.fitting import Looks, fit_looks
-from ..messages import Gaze, Rays, Surface, Target
+from ..messages import MONITOR, Gaze, Rays, Surface, Target
 from .looks import choose_frames, surfaces_of, survey
 
-MONITOR = Surface((531, 299), (1920, 1080))
-CAMERA_ABOVE_MM = 12
 UNCALIBRATED_NOISE = 1.5
 # From simulated people: the radius that holds nine errors in ten, and the head turn that adds as much again.
 # That turn grows with the sway that calibration saw.
@@ -132,7 +130,7 @@ class _Plane:
 
 def _assumed(screen: Surface) -> Mapping:
     pose = surface.USUAL.copy()
-    pose[surface.SHIFT] = screen.size_mm[0] / 2, -CAMERA_ABOVE_MM, 0
+    pose[surface.SHIFT] = screen.size_mm[0] / 2, -surface.CAMERA_ABOVE_MM, 0
     return Mapping(screen, pose, mirrored=False, noise=UNCALIBRATED_NOISE)
 
 

@@ -17,7 +17,7 @@ from ...models import FOLDER
 from ...models.eye import EYEBALL, INNER, LIMBUS, LOWER, OUTER, UPPER
 from . import Array, length, unit
 from .camera import Lens, camera_from_view
-from .head import EYEBALLS_MM, Head
+from .head import EYEBALLS_MM, Head, project
 from .surface import OUTWARD
 
 LIMBUS_DEPTH_MM = 10.45  # from the eyeball's centre to the limbus's plane
@@ -65,10 +65,10 @@ class Sighting(NamedTuple):
 def sight(points_px: Array, head: Head, lens: Lens) -> Sighting:
     """`points_px` are the eye network's, in the picture."""
     view_from_head = head.view_from_head
-    mesh_px = head.centre_px + head.px_per_mm * EYEBALLS_MM @ view_from_head[:2].T
+    mesh_px = project(head.picture_from_view(), EYEBALLS_MM @ view_from_head[:2].T)
     rays = lens.rays(np.concatenate([points_px, mesh_px[:, None]], axis=1))
     centres = rays[:, EYEBALL]
-    distances_mm = _depth_mm(centres, head, lens) / centres[:, 2]
+    distances_mm = _distance_mm(centres, head, lens) + EYEBALLS_MM @ view_from_head[2]
 
     x, y = unit(view_from_head[:2, 0]).tolist()
     view_from_eye = np.array([[[x, -y], [y, x]], [[-x, -y], [-y, x]]])
@@ -83,25 +83,37 @@ def sight(points_px: Array, head: Head, lens: Lens) -> Sighting:
     return Sighting(centres * distances_mm[:, None], view_from_head, view_from_eye, cues_mm)
 
 
-def _depth_mm(centres: Array, head: Head, lens: Lens) -> float:
+def _distance_mm(centres: Array, head: Head, lens: Lens) -> float:
     """From the size of the mesh and from the angle between the eyes, which err independently."""
     straightness = float(unit(centres[0] + centres[1])[2])
-    by_mesh_mm = math.sqrt(lens.fx * lens.fy / straightness) / head.px_per_mm
+    by_mesh_mm = math.sqrt(lens.fx * lens.fy) / head.px_per_mm / straightness
     baseline_mm = 2 * EYEBALLS_MM[0, 0] * float(length(head.view_from_head[:2, 0]))
-    by_eyes_mm = baseline_mm / (float(length(centres[0] - centres[1])) + 1e-9) * straightness
+    by_eyes_mm = baseline_mm / (float(length(centres[0] - centres[1])) + 1e-9)
     return math.sqrt(by_mesh_mm * min(max(by_eyes_mm, 0.8 * by_mesh_mm), 1.25 * by_mesh_mm))
 
 
 def optical_axes(parameters: Array, usual_cues_mm: Array, seen: Sighting) -> tuple[Array, Array, Array]:
     """The eyeballs' centres, their optical axes, and the head's rotation, all in the camera's frame."""
+    origins_mm = seen.origins_mm * stretch(parameters)[..., None, :]
+    axes = np.matvec(camera_from_view(unit(origins_mm)), axes_in_view(parameters, usual_cues_mm, seen))
+    return origins_mm, axes, camera_from_head(origins_mm, seen)
+
+
+def camera_from_head(origins_mm: Array, seen: Sighting) -> Array:
+    return np.asarray(camera_from_view(unit(origins_mm.sum(-2))) @ seen.view_from_head)
+
+
+def stretch(parameters: Array) -> Array:
+    """What the corrections to the head's size and the focal length multiply a position by."""
+    return np.asarray(np.exp(parameters[..., LOG_SIZE, None] + parameters[..., LOG_ZOOM, None] * (0, 0, 1)))
+
+
+def axes_in_view(parameters: Array, usual_cues_mm: Array, seen: Sighting) -> Array:
+    """Each optical axis, in the view that runs through its own eyeball."""
     leading = parameters.shape[:-1]
     weights, differences = (parameters[..., part].reshape(*leading, 1, CUES, 2) for part in (WEIGHTS, DIFFERENCES))
     blend_mm = np.matvec((weights + OUTWARD[:, None, None] * differences).mT, seen.cues_mm - usual_cues_mm)
     offsets_mm = seen.cues_mm[..., :2] + parameters[..., OFFSETS].reshape(*leading, 2, 2) + blend_mm
     across = np.matvec(seen.view_from_eye, offsets_mm / LIMBUS_DEPTH_MM)
     toward = -np.sqrt(np.maximum(1 - np.vecdot(across, across), 0.05))
-
-    stretch = np.exp(parameters[..., LOG_SIZE, None] + parameters[..., LOG_ZOOM, None] * (0, 0, 1))
-    origins_mm = seen.origins_mm * stretch[..., None, :]
-    axes = np.matvec(camera_from_view(unit(origins_mm)), np.concatenate([across, toward[..., None]], axis=-1))
-    return origins_mm, unit(axes), camera_from_view(unit(origins_mm.sum(-2))) @ seen.view_from_head
+    return unit(np.concatenate([across, toward[..., None]], axis=-1))

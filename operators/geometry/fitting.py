@@ -12,6 +12,7 @@ import numpy as np
 from . import Array
 
 MAX_ROUNDS, TRUSTING_ROUNDS = 30, 3
+STEP_SIZE, SETTLED_STEP, STALE_SLOPES = 1e-5, 0.02, 0.5  # in the priors' spreads
 SHARED_ERROR = 0.15  # the share of a frame's error variance that the whole look has in common
 USUAL_NOISE, USUAL_NOISE_WEIGHT = 0.65, 8  # in the frames' own spreads, and counted as this many samples
 DISAGREEMENT_WEIGHT = 0.3  # of half the gap between the eyes' points, against the error of their blend
@@ -23,10 +24,11 @@ class Looks:
     """One row a frame."""
 
     targets_mm: Array
-    look: Array  # the same number for consecutive frames with the same target
+    look: Array  # counts from 0, with the same number for consecutive frames with the same target
     shares: Array  # of each eye
     spreads_mm: Array  # the expected error
     settled: Array  # false for a frame in which the eyes had not yet arrived, or had left
+    doubts_mm: Array  # how far the look may have been from its target
 
 
 @dataclass(frozen=True)
@@ -40,23 +42,31 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
     """`predict` maps (tries, 1, parameters) to each eye's point, (tries, frames, 2, 2). A spread of 0 fixes a value."""
     free = np.flatnonzero(spreads)
     basis = np.eye(len(usual))[free] * spreads
-    members = (looks.look == np.unique(looks.look)[:, None]).astype(float)
     both_open = DISAGREEMENT_WEIGHT * (looks.shares.min(1, keepdims=True) > 0)
+
+    # A doubtful target adds an error that its whole look shares. It does not part the eyes, though.
+    own = 1 / (1 + (looks.doubts_mm / USUAL_NOISE / looks.spreads_mm) ** 2)
+    blend_spreads_mm, blend_shared = looks.spreads_mm / np.sqrt(own), 1 - (1 - SHARED_ERROR) * own
+    spreads_mm = np.stack([blend_spreads_mm, looks.spreads_mm], axis=1).repeat(2, axis=1)
 
     def misses(deviations: Array) -> Array:
         """(tries, frames, 4): the blend's miss and the eyes' disagreement, in spreads."""
         each_mm = predict((usual + deviations @ basis)[:, None]) - looks.targets_mm[:, None]
         blend_mm, gap_mm = (looks.shares[..., None] * each_mm).sum(-2), (each_mm[..., 0, :] - each_mm[..., 1, :]) / 2
-        return np.asarray(np.concatenate([blend_mm, both_open * gap_mm], axis=-1) / looks.spreads_mm[:, None])
+        return np.asarray(np.concatenate([blend_mm, both_open * gap_mm], axis=-1) / spreads_mm)
 
-    step_size, identity = 1e-5, np.eye(len(free))
+    identity, sloped_at = np.eye(len(free)), np.full(len(free), np.inf)
     deviation, noise, trust = np.zeros(len(free)), np.full(2, USUAL_NOISE), looks.settled.astype(float)
     for round_number in range(MAX_ROUNDS):
-        tries = misses(deviation + np.r_[np.zeros((1, len(free))), step_size * identity])
+        now = misses(deviation[None])
+        if abs(deviation - sloped_at).max() > STALE_SLOPES:  # they cost a hundred times as much as the misses
+            sloped_at, slopes = deviation.copy(), (misses(deviation + STEP_SIZE * identity) - now) / STEP_SIZE
         if round_number >= TRUSTING_ROUNDS:
-            trust = _trust(tries[0, :, :2], noise, looks.settled)
-        whitened = _whiten(tries / np.tile(noise, 2), trust, members)
-        residuals, jacobian = whitened[0], (whitened[1:] - whitened[0]) / step_size
+            trust = _trust(now[0, :, :2], noise, looks.settled)
+        tries = np.concatenate([now, slopes])
+        blends = _whiten(tries[..., :2] / noise, trust, looks.look, blend_shared)
+        whitened = np.concatenate([blends, _whiten(tries[..., 2:] / noise, trust, looks.look, SHARED_ERROR)], axis=-1)
+        residuals, jacobian = whitened[0], whitened[1:]
         flat = jacobian.reshape(len(free), -1)
         covariance = np.linalg.inv(flat @ flat.T + identity)
         step = -covariance @ (flat @ residuals.ravel() + deviation)
@@ -66,7 +76,7 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
             used = ((covariance @ flat) * flat).sum(0).reshape(residuals.shape)[:, :2].sum(0)
             energy = (residuals[:, :2] ** 2).sum(0) * noise**2 + USUAL_NOISE_WEIGHT * USUAL_NOISE**2
             noise = np.sqrt(energy / (np.maximum(trust.sum() - used, 0) + USUAL_NOISE_WEIGHT))
-            if round_number > TRUSTING_ROUNDS + 1 and abs(step).max() < 0.02:
+            if round_number > TRUSTING_ROUNDS + 1 and abs(step).max() < SETTLED_STEP:
                 break
     return Fit(usual + deviation @ basis, noise, trust)
 
@@ -78,9 +88,26 @@ def _trust(misses: Array, noise: Array, settled: Array) -> Array:
     return np.asarray(1 / (1 + (distances / scale) ** 4) ** 2)
 
 
-def _whiten(misses: Array, trust: Array, members: Array) -> Array:
+def _whiten(misses: Array, trust: Array, look: Array, shared: Array | float) -> Array:
     """Frames of one look err together, so a long look counts for less than its number of frames."""
-    counts = members @ trust + 1e-9
-    discount = 1 - np.sqrt((1 - SHARED_ERROR) / (1 - SHARED_ERROR + counts * SHARED_ERROR))
-    shared = members.T @ ((members * trust * (discount / counts)[:, None]) @ misses)
-    return np.asarray((misses - shared) * np.sqrt(trust / (1 - SHARED_ERROR))[:, None])
+    scale, common = np.sqrt(trust / (1 - shared)), np.sqrt(trust * shared / (1 - shared))
+    starts = np.flatnonzero(np.diff(look, prepend=-1))
+    strengths = np.add.reduceat(common**2, starts) + 1e-9
+    discounts = (1 - 1 / np.sqrt(1 + strengths)) / strengths
+    scaled = misses * scale[:, None]
+    sums = np.add.reduceat(scaled * common[:, None], starts, axis=-2) * discounts[:, None]
+    return np.asarray(scaled - common[:, None] * sums[..., look, :])
+
+
+def most_probable(misses: Callable[[Array], Array], usual: Array, spreads: Array) -> Array:
+    """For a model with no targets. `misses` maps (tries, parameters) to (tries, any), in standard deviations."""
+    deviation, identity = np.zeros(len(usual)), np.eye(len(usual))
+    for _ in range(MAX_ROUNDS):
+        tries = misses(usual + spreads * (deviation + np.r_[[0 * deviation], STEP_SIZE * identity]))
+        tries = tries / np.sqrt(1 + (tries[0] / OUTLIER_SPREADS) ** 2)
+        jacobian = (tries[1:] - tries[0]) / STEP_SIZE
+        step = np.linalg.solve(jacobian @ jacobian.T + identity, -jacobian @ tries[0] - deviation)
+        deviation += step / max(1, abs(step).max() / 2)
+        if abs(step).max() < SETTLED_STEP:
+            break
+    return np.asarray(usual + spreads * deviation)

@@ -15,7 +15,7 @@ SHIFT = slice(SHIFT_X, SHIFT_Z + 1)
 # The usual set-up has the camera in the surface's plane, looking straight out of it.
 USUAL = np.array([0, 0, 0, 0, 0, 0, np.radians(5), np.radians(1.5), 0, 0])
 SPREADS = np.r_[np.radians([10, 6, 3]), 400, 400, 25, np.radians([1.5, 1.5, 1.5, 1.5])]
-ARMS_LENGTH_MM = 600
+ARMS_LENGTH_MM, CAMERA_ABOVE_MM = 600, 12
 GRAZING = 0.05  # the sine of the flattest angle at which a ray still meets the surface
 FACING = np.array([-1.0, 1, -1])  # the camera looks at the person, who looks at the surface
 OUTWARD = np.array([1.0, -1])  # along the head's x, for each eye

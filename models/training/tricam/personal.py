@@ -1,0 +1,65 @@
+"""The paper's protocol (section 4.2.1): one person, with 70% to train on, 10% to choose the epoch and 20% to test."""
+
+import copy
+import math
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from ...tricam import ABSENT
+from ..weights import best_device
+from .network import PLACE_SCALE, POINT_SCALE_MM, Answer, TricamNetwork
+from .samples import Samples, jittered
+
+EPOCHS, BATCH_SIZE, AUXILIARY_RATIO = 100, 64, 0.1
+CAMERA_DROPOUT = 0.04
+
+
+def split(samples: Samples) -> tuple[Samples, Samples, Samples]:
+    """In order of time: neighbouring frames are alike, and a shuffle would put them on both sides."""
+    first, second = (round(share * len(samples.eyes)) for share in (0.7, 0.8))
+    return samples.at(slice(first)), samples.at(slice(first, second)), samples.at(slice(second, None))
+
+
+def auxiliary_loss(answer: Answer, places: Tensor) -> Tensor:
+    """Intra-validation, summed over the cameras, for the eyes that all three see."""
+    complete = (places[..., 0] > ABSENT).all(1, keepdim=True)
+    return (((answer.foreseen_places - places) / PLACE_SCALE).norm(dim=-1) * complete).sum(1).mean()
+
+
+@torch.no_grad()
+def errors_mm(network: TricamNetwork, samples: Samples) -> Tensor:
+    samples = samples.to(network.point.weight.device)
+    point_mm: Tensor = network.eval()(samples.eyes, samples.places).point_mm
+    return (point_mm - samples.points_mm).norm(dim=-1).cpu()
+
+
+def train(
+    network: TricamNetwork,
+    training: Samples,
+    validation: Samples,
+    epochs: int = EPOCHS,
+    auxiliary_ratio: float = AUXILIARY_RATIO,
+) -> Iterator[float]:
+    """Yields each epoch's validation error in millimetres, and leaves the network at its best epoch."""
+    device = best_device()
+    training, count = training.to(device), len(training.eyes)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.003, epochs * math.ceil(count / BATCH_SIZE), pct_start=0.1)
+    best_mm, best = math.inf, network.state_dict()
+    for _ in range(epochs):
+        network.train()
+        for chosen in torch.randperm(count, device=device).split(BATCH_SIZE):
+            batch = training.at(chosen).without(torch.rand(len(chosen), 3, 1, device=device) < CAMERA_DROPOUT)
+            answer = network(jittered(batch.eyes, 0.3), batch.places)
+            loss = (answer.point_mm - batch.points_mm).norm(dim=-1).mean() / POINT_SCALE_MM
+            (loss + auxiliary_ratio * auxiliary_loss(answer, batch.places)).backward()
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        if (error_mm := float(errors_mm(network, validation).mean())) < best_mm:
+            best_mm, best = error_mm, copy.deepcopy(network.state_dict())
+        yield error_mm
+    network.load_state_dict(best)

@@ -1,0 +1,64 @@
+"""Aligned samples, and the mishaps that training adds to them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ...tricam import ABSENT, EYE_SIZE_PX
+
+
+class Samples(NamedTuple):
+    """Any leading axes, then as the network takes them."""
+
+    eyes: Tensor
+    places: Tensor
+    points_mm: Tensor
+    turns: Tensor  # each eye's optical axis across its own image; only the simulator knows it
+
+    @classmethod
+    def read(cls, path: Path) -> "Samples":
+        with np.load(path) as stored:
+            return cls(*(torch.from_numpy(stored[name]) for name in cls._fields))
+
+    def at(self, index: Tensor | slice) -> "Samples":
+        return Samples(*(part[index] for part in self))
+
+    def to(self, device: torch.device) -> "Samples":
+        return Samples(*(part.to(device) for part in self))
+
+    def without(self, hidden: Tensor) -> "Samples":
+        """`hidden` is true for each camera and eye to take out."""
+        hidden = hidden[..., None]
+        return self._replace(eyes=self.eyes * ~hidden[..., None], places=self.places.masked_fill(hidden, ABSENT))
+
+    def mirrored(self) -> "Samples":
+        """The same scene in a looking glass. The images need no flip, as every one already shows a left eye."""
+        x, y = (places := self.places.flip(-3, -2)).unbind(-1)
+        places = torch.where(places == ABSENT, places, torch.stack([1 - x, y], -1))
+        points_mm = self.points_mm * self.points_mm.new_tensor([-1, 1])
+        return Samples(self.eyes.flip(-4, -3), places, points_mm, self.turns.flip(-3, -2))
+
+
+def spoiled(eyes: Tensor, share: float) -> Tensor:
+    """Blurs or covers about this share of the images."""
+    images = eyes.float().reshape(-1, 1, EYE_SIZE_PX[1], EYE_SIZE_PX[0])
+    fate, shade, left, width = torch.rand(4, len(images), 1, 1, 1, device=eyes.device)
+    blurred = functional.interpolate(functional.avg_pool2d(images, 5), scale_factor=5.0, mode="bilinear")
+    across = torch.linspace(0, 1, EYE_SIZE_PX[0], device=eyes.device) - 0.4 * left
+    covered = torch.where((across >= 0) & (across <= 0.5 + 0.5 * width), 255 * shade, images)
+    return torch.where(fate < share / 2, blurred, torch.where(fate < share, covered, images)).view(eyes.shape)
+
+
+def jittered(eyes: Tensor, shift_px: float) -> Tensor:
+    """Shifts each image as the face tracker would, and changes its tone and grain."""
+    images = eyes.float().reshape(-1, 1, EYE_SIZE_PX[1], EYE_SIZE_PX[0])
+    noise = torch.randn(len(images), 2, 3, device=eyes.device)
+    warps = torch.eye(2, 3, device=eyes.device) + noise * shift_px * noise.new_tensor([[1, 1, 1], [2, 2, 2]]) / 20
+    grid = functional.affine_grid(warps, list(images.shape), align_corners=False)
+    images = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    gamma, grain = torch.randn(2, len(images), 1, 1, 1, device=eyes.device)
+    return (255 * (images / 255) ** (0.25 * gamma).exp() + 1.5 * grain * torch.randn_like(images)).view(eyes.shape)

@@ -1,0 +1,115 @@
+"""Notices a camera that has been bumped, swapped or renamed since calibration."""
+
+import logging
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from ...pipeline import InputError
+from ..geometry import Array, length, unit
+from ..geometry.camera import Lens
+from ..geometry.head import Head, plausible_lens
+from ..geometry.rig import Glimpses, Rig, guess_rig, nearest_rotation
+from .cameras import STRAINED, Cameras
+
+MAX_CAMERAS = 6
+SLACK_PER_MM = 0.04  # a rig is less sure of places far from where calibration saw the eyes
+SWAPPED = 2.5  # in standard deviations of the head's rotation
+FRAMES_TO_BE_SURE = 8
+log = logging.getLogger("gazepipe")
+
+
+class Watch:
+    """Checks each frame against the rig. It sets a bumped camera aside, finds its new aim, and takes it back.
+
+    Without a calibration, it places each camera by the first frame that it shares with another.
+    """
+
+    _rig: Rig
+
+    def __init__(self, calibrated: Cameras | None) -> None:
+        self._calibrated, self._lenses = calibrated, dict(calibrated.lenses) if calibrated else {}
+        self._placed = np.full(len(self._lenses), True)
+        self._first_frames: list[Glimpses] = []
+        self._strained: deque[Glimpses] = deque(maxlen=FRAMES_TO_BE_SURE)
+        self._met: set[bytes] = set()  # the sets of cameras that have seen the face together
+        self._reported: set[str] = set()
+        if calibrated:
+            self._rig = calibrated.rig
+
+    def lenses(self, names: list[str], heads: Mapping[str, Head]) -> dict[str, Lens]:
+        """Of all the rig's cameras, in its order. `names` are those that the graph has."""
+        if len(names) > MAX_CAMERAS:
+            raise InputError(f"There are {len(names)} cameras, and the limit is {MAX_CAMERAS}. Leave some out.")
+        if not self._lenses:
+            self._lenses, self._placed = dict.fromkeys(names, Lens.guess((1, 1))), np.full(len(names), False)
+        if strangers := [name for name in names if name not in self._lenses]:
+            raise InputError(
+                f"The profile has no camera '{strangers[0]}'; it was made with {', '.join(self._lenses)}. "
+                "Name the cameras as they were, or calibrate again."
+            )
+        for name, placed in zip(self._lenses, self._placed, strict=True):
+            if name in heads and not placed:
+                self._lenses[name] = plausible_lens([heads[name]])
+        return self._lenses
+
+    def check(self, seen: Glimpses) -> tuple[Rig, Array, Array]:
+        """The rig as it now stands, the eyes, and which cameras to believe. There may be none."""
+        if (seen.present > self._placed).any():
+            self._place(seen)
+            if not (seen := seen._replace(present=seen.present & self._placed)).present.any():
+                return self._rig, seen.eyes_mm[0], seen.present
+        eyes_mm, misses = self._rig.triangulate(seen)
+        if self._calibrated is None:
+            return self._rig, eyes_mm, seen.present
+        slack = SLACK_PER_MM * length(eyes_mm[0] - self._calibrated.usual_eyes_mm[0])
+        strained = length(misses).max() > STRAINED + slack
+        if strained or seen.present.tobytes() not in self._met:
+            self._met.add(seen.present.tobytes())
+            self._refuse_swapped(seen)
+        if not strained:
+            self._strained.clear()
+            return self._rig, eyes_mm, seen.present
+        seen = seen.without(self._blame(seen))
+        return self._rig, self._rig.triangulate(seen)[0], seen.present
+
+    def _place(self, seen: Glimpses) -> None:
+        frames = [*self._first_frames, seen]
+        rig, placed = guess_rig(Glimpses.stack(frames))
+        if (placed >= self._placed).all() and placed.sum() > self._placed.sum():
+            self._first_frames, self._rig, self._placed = frames, rig, placed
+
+    def _blame(self, seen: Glimpses) -> int:
+        """The camera without which the others agree best."""
+        if self._strained and (self._strained[0].present != seen.present).any():
+            self._strained.clear()
+        self._strained.append(seen)
+        recent, here = Glimpses.stack(self._strained), np.flatnonzero(seen.present).tolist()
+        suspects = here[1:] if len(here) == 2 else here  # of two, nothing tells which moved, and the first is believed
+        culprit: int = min(suspects, key=lambda each: np.square(self._rig.triangulate(recent.without(each))[1]).sum())
+        if len(self._strained) == FRAMES_TO_BE_SURE:
+            self._aim_again(recent, culprit)
+            self._strained.clear()
+            named = " or ".join(f"'{list(self._lenses)[each]}'" for each in (here if len(here) == 2 else [culprit]))
+            if named not in self._reported:
+                self._reported.add(named)
+                log.warning("Camera %s has been moved. Put it back, or calibrate again, for the best accuracy.", named)
+        return culprit
+
+    def _aim_again(self, recent: Glimpses, camera: int) -> None:
+        rig, turns = self._rig, self._rig.turns.copy()
+        wanted = unit(rig.triangulate(recent.without(camera))[0] - rig.positions_mm[camera]).reshape(-1, 3)
+        turns[camera] = nearest_rotation(wanted.T @ unit(rig.reaches_mm(recent)[:, camera]).reshape(-1, 3)) @ turns[camera]
+        self._rig = replace(rig, turns=turns)
+
+    def _refuse_swapped(self, seen: Glimpses) -> None:
+        names = list(self._lenses)
+        orders = np.array(list(permutations(range(len(names)))))
+        twists = length(self._rig.twists(Glimpses(*(part[orders] for part in seen)))).max(1)
+        if twists[0] > max(SWAPPED, 2 * twists.min()):
+            best = orders[twists.argmin()]
+            moved = " and ".join(f"'{name}'" for each, name in enumerate(names) if best[each] != each)
+            raise InputError(f"The cameras {moved} are swapped against the profile. Exchange them, or calibrate again.")
