@@ -3,19 +3,21 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from threading import Condition, Event, Thread
 from typing import Any, cast
 
 from .errors import NO_SOURCE, InputError
 from .node import Node
-from .operator import Capture, Missing, Source, Stamp
+from .operator import Capture, Missing, Operator, Source, Stamp
 from .packet import Packet
 from .stage import blaming, opened
 
 READ_AHEAD_FRAMES = 3
+STALLED_S = 0.3  # the other live sources no longer wait for one that has been silent this long
 NO_FRAME = Missing("no_frame")
 
 
@@ -32,7 +34,7 @@ class Reader:
     def __init__(self, node: Node, source: Source[Any], changed: Condition, *, realtime: bool) -> None:
         self.node, self.live = node, source.live or realtime
         self.waiting: deque[Arrival] = deque(maxlen=1 if self.live else None)
-        self.ended = False
+        self.ended, self.last_frame_s = False, time.perf_counter()
         self._source, self._changed, self._paced = source, changed, realtime and not source.live
         self._failure: Exception | None = None
         self._stop = Event()
@@ -92,6 +94,8 @@ class Reader:
             for arrival in self._arrivals:
                 with self._changed:
                     self.waiting.append(arrival)
+                    if not isinstance(arrival.capture.value, Missing):
+                        self.last_frame_s = time.perf_counter()
                     self._changed.notify_all()
                     self._changed.wait_for(lambda: len(self.waiting) < READ_AHEAD_FRAMES or self._stop.is_set())
         except Exception as error:
@@ -104,7 +108,7 @@ class Reader:
 class Admission(ExitStack):
     """Opens a graph's sources, joins them by time, and numbers the frames. The first source leads."""
 
-    def __init__(self, sources: list[Node], tolerance_s: float, *, realtime: bool = False) -> None:
+    def __init__(self, sources: list[Node], tolerance_s: float, *, realtime: bool = False, stand_ins: Mapping[str, Operator] = {}) -> None:
         super().__init__()
         if not sources:
             raise InputError(NO_SOURCE)
@@ -112,7 +116,7 @@ class Admission(ExitStack):
         self._readers: list[Reader] = []
         with ExitStack() as opening:
             for node in sources:
-                source = cast("Source[Any]", opening.enter_context(opened(node)))
+                source = cast("Source[Any]", opening.enter_context(opened(node, stand_ins.get(node.name))))
                 self._readers.append(Reader(node, source, self._changed, realtime=realtime))
                 opening.callback(self._readers[-1].stop)
             self.live = self._readers[0].live
@@ -155,10 +159,10 @@ class Admission(ExitStack):
             yield Packet(Stamp(frame, t, lead.unix_time), values, entered_s, spans_s, dropped, self.live)
 
     def _next(self) -> dict[str, Arrival]:
-        """The leader's next frame, and from each other file the frame nearest to it in time."""
-        leader, *others = self._readers
-        if leader.peek() is None:
+        """The next frame of the first file that has one, and from each other the frame nearest to it in time."""
+        if not (unfinished := list(dropwhile(lambda reader: reader.peek() is None, self._readers))):
             return {}
+        leader, *others = unfinished
         arrivals = {leader.node.name: leader.take()}
         time_s = arrivals[leader.node.name].capture.time_s
         for reader in others:
@@ -180,7 +184,8 @@ class Admission(ExitStack):
             return over or self._interrupted or any(reader.waiting for reader in readers)
 
         self._changed.wait_for(any_or_over)
-        self._changed.wait_for(lambda: all(reader.settled() for reader in readers), self._tolerance_s)
+        awaited = [reader for reader in readers if time.perf_counter() - reader.last_frame_s < STALLED_S]
+        self._changed.wait_for(lambda: all(reader.settled() for reader in awaited), self._tolerance_s)
         arrivals = {reader.node.name: reader.take() for reader in readers if reader.waiting}
         oldest_s = max((arrival.capture.time_s for arrival in arrivals.values()), default=0) - self._tolerance_s
         return {name: arrival for name, arrival in arrivals.items() if arrival.capture.time_s >= oldest_s}

@@ -46,6 +46,8 @@ class Entry:
             f"{name}: {' | '.join(map(type_name, port.types))}{'' if port.required else ' (optional)'}"
             for name, port in self.signature.inputs.items()
         ]
+        if port := self.signature.any_input:
+            inputs.append(f"any names: {' | '.join(map(type_name, port.types))}")
         return f"({', '.join(inputs)}) -> {type_name(self.signature.output)}"
 
     def rows(self) -> list[tuple[str, str, str, str]]:

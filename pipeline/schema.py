@@ -33,6 +33,7 @@ def graph_schema(entries: list[Entry], subgraphs: list[str]) -> dict[str, Any]:
 
 
 def _node(entry: Entry) -> dict[str, Any]:
-    ports = {"type": "object", "properties": dict.fromkeys(entry.signature.inputs, NAME), "additionalProperties": False}
-    wiring = {"in": {"anyOf": [NAME, ports]}} if entry.signature.inputs else {}
+    others = NAME if entry.signature.any_input else False
+    ports = {"type": "object", "properties": dict.fromkeys(entry.signature.inputs, NAME), "additionalProperties": others}
+    wiring = {"in": {"anyOf": [NAME, ports]}} if entry.signature.inputs or others else {}
     return {"properties": {"op": {}, **wiring, **entry.parameters}, "additionalProperties": False}

@@ -32,8 +32,8 @@ def blaming(node: Node, doing: str) -> Iterator[None]:
 
 
 @contextmanager
-def opened(node: Node, *, resuming: bool = False) -> Iterator[Operator]:
-    operator = node.build()
+def opened(node: Node, stand_in: Operator | None = None, *, resuming: bool = False) -> Iterator[Operator]:
+    operator = stand_in or node.build()
     operator.resuming = resuming
     with blaming(node, "to start"):
         operator.open()

@@ -1,12 +1,12 @@
 """What a stage does all day: admit frames as credit allows, or answer the packets that reach it."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from time import perf_counter
 
 from ..admission import Admission
-from ..operator import Stamp
+from ..operator import Operator, Stamp
 from ..packet import Packet
 from ..stage import Stage
 from .junction import Inlet, Outlet
@@ -74,6 +74,7 @@ class SourceLoop(Loop):
     So a slow stage holds back the source itself, where a file waits and a live source keeps only its newest frame.
     """
 
+    stand_ins: Mapping[str, Operator]  # for the sources that other processes read
     _admission: Admission | None = None
     _reading_since_s: float | None = None
 
@@ -91,7 +92,8 @@ class SourceLoop(Loop):
         self._in_flight: deque[Packet] = deque()
         self._packets: Iterator[Packet] | None = None
         self._epoch, self._turn, ended = 0, Turn.USUAL, False
-        with Admission(sources, layout.tolerance_s, realtime=layout.realtime) as admission, self._open() as stage:
+        admission = Admission(sources, layout.tolerance_s, realtime=layout.realtime, stand_ins=self.stand_ins)
+        with admission, self._open() as stage:
             self._admission, self.ready = admission, True
             window = layout.live_frames_in_flight if admission.live else FILE_FRAMES_IN_FLIGHT
             while True:

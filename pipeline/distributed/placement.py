@@ -64,18 +64,18 @@ class Placement(BaseModel):
         return Keys(self.keys / f"{host}{SECRET}", [self.keys / f"{peer}{PUBLIC}" for peer in peers])
 
     def assign(self, graph: Graph) -> dict[str, str]:
-        """Each node's process. A node that is not listed goes with the latest of its inputs."""
+        """Each node's process. A node that is not listed goes with the latest of its inputs.
+
+        Every source's frames come to the first source's process, to be joined by time.
+        """
         if not self.processes:  # sources stay together, because they are joined by time before anything else
             return {name: graph.sources[0].name if node.is_source else name for name, node in graph.nodes.items()}
         assigned = self._listed(graph)
-        homes = {assigned[node.name] for node in graph.sources if node.name in assigned} or {next(iter(self.processes))}
-        if len(homes) > 1:
-            raise InputError(f"The sources are placed in {' and '.join(sorted(homes))}. Put them all in one process.")
-        source_home, order = homes.pop(), list(graph.nodes)
+        homes = (assigned[node.name] for node in graph.sources if node.name in assigned)
+        home, order = next(homes, next(iter(self.processes))), list(graph.nodes)
         for name, node in graph.nodes.items():
-            assigned.setdefault(
-                name, assigned[max(node.inputs.values(), key=order.index)] if node.inputs else source_home
-            )
+            latest = max(node.inputs.values(), key=order.index, default=None)
+            assigned.setdefault(name, home if latest is None or graph.nodes[latest].is_source else assigned[latest])
         return assigned
 
     def _listed(self, graph: Graph) -> dict[str, str]:

@@ -18,6 +18,12 @@ class StagePlan:
     host: str
     nodes: list[str] = field(default_factory=list)
     sends: dict[str, list[str]] = field(default_factory=dict)  # to each stage, which nodes' values
+    asks: list[str] = field(default_factory=list)  # for a landing, the stage that reads its source
+
+
+def landing_of(source: str) -> str:
+    """Where the frames of a source in another process arrive."""
+    return f"{source}/landing"
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,9 @@ class Plan:
         hops: dict[str, int] = {}
         stages: dict[str, StagePlan] = {}
         stage_of: dict[str, str] = {}
+        home = process_of[source]
+        away = {node.name: process_of[node.name] for node in graph.sources if process_of[node.name] != home}
+        process_of |= dict.fromkeys(away, home)
         for node in [*graph.sources, *(node for node in graph.nodes.values() if not node.is_source)]:
             process, feeders = process_of[node.name], [] if node.is_source else list(node.inputs.values()) or [source]
             hops[node.name] = max((hops[feeder] + (process_of[feeder] != process) for feeder in feeders), default=0)
@@ -49,12 +58,18 @@ class Plan:
         for stage in stages.values():
             if (kept := [name for name in keep if name in stage.nodes]) or not stage.sends:
                 stage.sends[COLLECTOR] = kept
+        for name, process in away.items():
+            stages[f"{name}/reading"] = StagePlan(process, placement.host_of(process), [name])
+            stages[landing_of(name)] = StagePlan("", placement.host_of(home), asks=[f"{name}/reading"])
         stages[COLLECTOR] = StagePlan("", stages[stage_of[graph.output]].host)
         return cls(stages, stage_of[source])
 
     @property
     def lead_host(self) -> str:
         return self.stages[COLLECTOR].host
+
+    def reads_apart(self, stage: str) -> bool:
+        return any(stage in other.asks for other in self.stages.values())
 
     def senders_to(self, stage: str) -> list[str]:
         return [name for name, other in self.stages.items() if stage in other.sends]

@@ -63,7 +63,9 @@ def run_placed(
 
 def _lay_out(stack: ExitStack, graph: Graph, placement: Placement, plan: Plan, host: str, realtime: bool) -> Layout:
     working = [name for name, stage in plan.stages.items() if stage.host == host and stage.nodes]
-    addresses = local_addresses([*working, SUPERVISOR, CALLER])
+    landings = [name for name, stage in plan.stages.items() if stage.host == host and stage.asks]
+    addresses = local_addresses([*working, *landings, SUPERVISOR, CALLER])
+    working = [name for name in working if not plan.reads_apart(name)]
     if host == plan.lead_host:
         addresses[COLLECTOR] = addresses[CALLER]
     arenas = {name: descriptor for name in working if (descriptor := create_arena()) is not None}

@@ -16,7 +16,9 @@ from ..codec import from_plain, unpack
 from ..errors import InputError, RunError
 from ..sockets import Socket
 from .loops import Loop, RelayLoop, SourceLoop
+from .plan import landing_of
 from .post import Layout, Post
+from .remote import Landing, SendingLoop
 from .wire import SUPERVISOR
 
 HEARTBEAT_S, CLOSING_S = 0.1, 4
@@ -31,7 +33,7 @@ def main() -> None:
     sys.path[:] = orders["path"]
     layout, process, context = from_plain(Layout, orders["layout"]), orders["about"]["process"], zmq.Context()
     loops = [
-        (SourceLoop if name == layout.plan.source_stage else RelayLoop)(layout, name, resuming=orders["resuming"])
+        _loop_for(layout, name, resuming=orders["resuming"])
         for name, stage in layout.plan.stages.items()
         if stage.process == process
     ]
@@ -59,6 +61,15 @@ def main() -> None:
     if not any(thread.is_alive() for thread in threads):
         context.term()  # sends any last report of a failure
     os._exit(0)  # a stuck operator's threads must not keep the process
+
+
+def _loop_for(layout: Layout, name: str, *, resuming: bool) -> Loop:
+    if name != layout.plan.source_stage:
+        return (SendingLoop if layout.plan.reads_apart(name) else RelayLoop)(layout, name, resuming=resuming)
+    loop = SourceLoop(layout, name, resuming=resuming)
+    landed = [node for node in layout.plan.stages[name].nodes if landing_of(node) in layout.plan.stages]
+    loop.stand_ins = {node: Landing(layout=layout, node=node) for node in landed}
+    return loop
 
 
 def _await_dismissal(dismissed: Event) -> None:
