@@ -1,10 +1,12 @@
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..pipeline.errors import InputError
+from ..pipeline.errors import InputError, RunError
 from . import options
+from .studio.command import MM_PER_INCH, Browser, Diagonal
 
 if TYPE_CHECKING:
     from ..accuracy import Accuracy
@@ -14,22 +16,49 @@ POOR_DEG = 4.5
 
 def calibrate(
     graph: options.GraphName,
-    recording: Annotated[Path, Option("--input", metavar="RECORDING", help="A recording with targets.")],
-    profile: Annotated[Path, Option(metavar="FILE", help="Where to keep what is learned.")],
+    inputs: Annotated[
+        list[str], Option("--input", metavar="SOURCE", help="A recording with targets; or a camera, for the studio.")
+    ],
+    profile: Annotated[Path, Option(metavar="FILE|NAME", help="Where to keep what is learned.")],
     settings: options.Settings = None,
     placement: options.PlacementName = None,
     host: options.Host = None,
+    diagonal: Diagonal = None,
+    browser: Browser = True,
 ) -> None:
     """Learns a person's eyes and where the screen is, from looks at known points."""
-    from ..pipeline.files import check_writable
-    from ..pipeline.profile import is_profile
+    given = options.read_inputs([str(inputs)] if isinstance(inputs, Path) else inputs)
+    if isinstance(given, str) and (Path(given).exists() or not re.match(r"\d+$|phone$|\w[\w+]+://", given)):
+        from_recording(graph, Path(given), profile, settings, placement, host)
+        return
+    if placement or host:
+        raise InputError("A live calibration runs in one process. Leave out --placement and --host.")
+
+    from ..profiles import NAME, named_path
+    from .studio.hub import open_studio
+    from .studio.session import Options
+
+    path = named_path(str(profile)) if NAME.fullmatch(str(profile)) and not profile.is_file() else profile
+    diagonal_mm = diagonal and diagonal * MM_PER_INCH
+    chosen = Options(graph, given, options.read_settings(settings), destination=path, diagonal_mm=diagonal_mm)  # type: ignore[arg-type]
+    if not open_studio(chosen, browser=browser).profile_name:
+        raise RunError("The calibration was not finished, so nothing was saved.")
+
+
+def from_recording(
+    graph: str,
+    recording: Path,
+    profile: Path,
+    settings: list[str] | None = None,
+    placement: str | None = None,
+    host: str | None = None,
+) -> None:
+    from ..profiles import check_replaceable, profile_path
     from ..tracker import Tracker
     from .progress import Tally
 
     tracker = Tracker(graph, settings=options.read_settings(settings), placement=placement, host=host)
-    check_writable(profile)
-    if profile.exists() and profile.stat().st_size and not is_profile(profile):
-        raise InputError(f"{profile} exists and is not a profile, so it is left alone. Name another file.")
+    check_replaceable(profile := profile_path(profile))
     accuracy = tracker.calibrate(recording, watch=Tally().watch)
     if tracker.profile:
         tracker.save(profile)

@@ -8,7 +8,8 @@ import sys
 import typer
 
 from ..pipeline.errors import InputError, RunError
-from . import bench, calibrate, check, demo, draw, keys, label, lens, listen, ops, run, train
+from . import bench, calibrate, check, demo, doctor, draw, keys, label, lens, listen, ops, run, train
+from .studio import command as studio
 
 app = typer.Typer(
     help="An eye tracker from ordinary cameras.",
@@ -18,7 +19,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    demo.demo, calibrate.calibrate, run.run, listen.listen, check.check, bench.bench, bench.compare,
+    demo.demo, studio.studio, doctor.doctor,
+    calibrate.calibrate, run.run, listen.listen, check.check, bench.bench, bench.compare,
     ops.ops, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
 ):  # fmt: skip
     app.command()(command)

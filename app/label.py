@@ -6,20 +6,36 @@ from typer import Argument, Option
 
 from ..pipeline.errors import InputError
 from . import options
+from .studio.command import Browser
 
 
 def label(
-    folder: Annotated[Path, Argument(file_okay=False, help="Where to write. It will hold pictures of the eyes.")],
-    source: Annotated[str, Option("--input", metavar="SOURCE", help="A recording, video, folder or camera.")],
+    folder: Annotated[Path, Argument(file_okay=False, help="It holds, or will hold, pictures of the eyes.")],
+    source: Annotated[
+        str | None, Option("--input", metavar="SOURCE", help="Propose masks from a recording, video, folder or camera.")
+    ] = None,
     every: Annotated[int, Option(min=1, help="Take one frame in this many.")] = 10,
     settings: options.Settings = None,
+    browser: Browser = True,
 ) -> None:
-    """Proposes masks for a person's eyes, to correct and then give to `gazepipe train --tune`."""
+    """Proposes masks for `gazepipe train --tune`. Without --input, opens them in a browser to correct."""
+    if source is not None:
+        _propose(folder, source, every, settings)
+        return
+
+    from .studio.masks import Masks
+    from .studio.serving import serve
+
+    serve("label.html", Masks(folder).mount, browser=browser)
+
+
+def _propose(folder: Path, source: str, every: int, settings: list[str] | None) -> None:
     import cv2
     import numpy as np
 
     from ..models.eye import PATCH_SIZE_PX, centred_crop
     from .frames import values_of
+    from .studio.masks import SHADES
 
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty, and corrected masks must not be overwritten. Name a new folder.")
@@ -34,14 +50,11 @@ def label(
             scores = cv2.warpAffine(
                 cv2.merge(list(segments.scores[eye])), crop_from_patch, PATCH_SIZE_PX, flags=inverse
             )
-            # Black, grey and white, so that a picture editor shows the classes.
-            mask = np.array([0, 128, 255], np.uint8)[scores.argmax(2)]
+            mask = SHADES[scores.argmax(2)]
             stem = folder / f"{values['stamp'].frame:06}-{('left', 'right')[eye]}"
             for suffix, picture in ((".jpg", image), (".png", mask)):
                 stem.with_suffix(suffix).write_bytes(cv2.imencode(suffix, picture)[1].tobytes())
             count += 1
     if not count:
         raise InputError("No open eye was found. Check that the input shows a face.")
-    print(
-        f"Wrote {count} eyes to {folder}. In each .png, paint the background black, the sclera grey and the iris white."
-    )
+    print(f"Wrote {count} eyes to {folder}. Run `gazepipe label {folder}` to correct their masks.")

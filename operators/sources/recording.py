@@ -5,7 +5,7 @@ from ...pipeline import Capture
 from ..messages import Frame
 from .base import FrameSource
 from .media import list_pictures, read_pictures, read_video, video_length
-from .recording_format import read_description
+from .recording_format import read_description, read_times
 
 
 class Recording(FrameSource):
@@ -23,7 +23,9 @@ class Recording(FrameSource):
 
     def read(self) -> Iterator[Capture[Frame]]:
         read = read_pictures if self._frames.is_dir() else read_video
-        return (self.capture(image, time_s) for image, time_s in read(self._frames, self._camera.fps))
+        times = read_times(self.path / self._camera.times) if self._camera.times else None
+        for image, time_s in read(self._frames, self._camera.fps):
+            yield self.capture(image, *next(times)) if times else self.capture(image, time_s)
 
     def length(self) -> int | None:
         return len(list_pictures(self._frames)) if self._frames.is_dir() else video_length(self._frames)

@@ -1,5 +1,6 @@
-"""Reads a recording's `recording.yaml` and `targets.csv`. docs/files.md describes both."""
+"""Reads a recording's `recording.yaml`, `targets.csv` and capture times. docs/files.md describes them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,6 +31,7 @@ class Camera(BaseModel):
 
     frames: str
     fps: PositiveFloat | None = None
+    times: str | None = None
     intrinsics: Annotated[Intrinsics | None, AnyCase] = None
 
 
@@ -80,6 +82,17 @@ def read_targets(folder: Path) -> dict[int, Target]:
             if targets.setdefault(frame, target) != target:
                 raise InputError(f"{row.origin}: frame {frame} already has another target. Keep one.")
     return targets
+
+
+def read_times(path: Path) -> Iterator[tuple[float, float | None]]:
+    """Each frame's `t` and `unix_time`. A row is read only when asked for, as a crash may have cut the last short."""
+    count = 0
+    for row in read_table(path, ("frame", "t")):
+        if row.index("frame") != count:
+            raise InputError(f"{row.origin}: expected frame {count}. List every frame in order, counting from 0.")
+        yield row.number("t"), row.number("unix_time") if row.text("unix_time") else None
+        count += 1
+    raise InputError(f"{path} has no time for frame {count}. Add the rest, or take `times` out of {DESCRIPTION_FILE}.")
 
 
 def read_point(row: Row) -> tuple[float, float]:

@@ -1,7 +1,7 @@
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
@@ -11,6 +11,15 @@ from ...pipeline import Capture, InputError
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
 from .media import check_size, upright
+
+
+def stream_name(url: str) -> str:
+    """Without credentials, which may also be in the path or the query."""
+    scheme, _, rest = url.partition("://")
+    before, _, after = rest.rpartition("@")
+    # With a slash before it, the @ may be in a password or in a token, so neither side is safe to show.
+    host = "" if re.search(r"[/?#]", before) else re.split(r"[/?#]", after)[0]
+    return f"{scheme} stream from {host}" if host else f"{scheme} stream"
 
 
 class Stream(FrameSource):
@@ -50,8 +59,7 @@ class Stream(FrameSource):
 
     @property
     def _name(self) -> str:
-        """Without credentials, which may also be in the path or the query."""
-        return f"the {urlsplit(self.url).scheme} stream from {urlsplit('//' + self.url.split('://')[-1].split('@')[-1]).netloc}"
+        return f"the {stream_name(self.url)}"
 
     def _connect(self) -> InputContainer:
         container = av.open(self.url, timeout=self.timeout_s, options={"analyzeduration": "200000"})

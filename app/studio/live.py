@@ -1,0 +1,47 @@
+"""Runs a graph on a thread. Pages read its newest packet when they are ready, so no page can hold it up."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import replace
+from threading import Event, Thread
+
+from ...pipeline import InputError, RunError, runtime
+from ...pipeline.graph import Graph
+from ...pipeline.node import Node
+from ...pipeline.packet import Packet
+from .feed import Feed, Relay
+
+TIMED_FRAMES = 60
+
+
+class Live:
+    """`feeds` stand in for the graph's sources. `wake` is called, on the graph's thread, after each frame."""
+
+    def __init__(self, graph: Graph, feeds: Mapping[str, Feed], wake: Callable[[], object]) -> None:
+        self._ended, relay = Event(), f"{Relay.__module__}:{Relay.__name__}"
+        self.graph = graph.with_nodes(
+            *(Node(name, relay, parameters={"feed": feed, "ended": self._ended}) for name, feed in feeds.items())
+        )
+        seen = {name: graph.upstream([name]) & feeds.keys() for name in graph.nodes}
+        self.branches = {source: [name for name in seen if seen[name] == {source}] for source in feeds}
+        self.packet: Packet | None = None
+        self.timed: deque[Packet] = deque(maxlen=TIMED_FRAMES)  # without their values
+        self.dropped, self.failure = 0, ""
+        self._thread = Thread(target=self._work, args=[wake], name="graph", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._ended.set()
+        self._thread.join()
+
+    def _work(self, wake: Callable[[], object]) -> None:
+        try:
+            with closing(runtime.run(self.graph)) as packets:
+                for packet in packets:
+                    self.packet, self.dropped = packet, self.dropped + packet.dropped
+                    self.timed.append(replace(packet, values={}))
+                    wake()
+        except (InputError, RunError) as error:
+            self.packet, self.failure = None, str(error)
+            self._ended.set()

@@ -1,0 +1,59 @@
+"""What a page may ask of the studio. Each is one JSON message on its socket."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from ...operators.messages import Surface
+from .patterns import Pattern
+from .prompts import Reply
+from .views import Part
+
+
+class Show(BaseModel):
+    """The next view. A page asks again only once it has drawn the last, so a stalled one costs nothing."""
+
+    do: Literal["show"]
+    parts: list[Part] = []
+
+
+class Choose(BaseModel):
+    do: Literal["choose"]
+    graph: str
+    cameras: dict[str, str]
+
+
+class UseProfile(BaseModel):
+    do: Literal["use_profile"]
+    name: str
+
+
+class Preview(BaseModel):
+    do: Literal["preview"]
+    wanted: bool
+
+
+class Record(BaseModel):
+    do: Literal["record"]
+    surface: Surface | None  # None stops
+
+
+class Calibrate(BaseModel):
+    do: Literal["calibrate"]
+    name: str
+    replace: bool = False
+    pattern: Pattern
+    surface: Surface
+
+
+class Answer(Reply):
+    do: Literal["reply"]
+    number: int
+
+
+class Simple(BaseModel):
+    do: Literal["scan", "add_phone", "drift", "cancel"]
+
+
+Order = Show | Choose | UseProfile | Preview | Record | Calibrate | Answer | Simple
+ORDER: TypeAdapter[Order] = TypeAdapter(Annotated[Order, Field(discriminator="do")])

@@ -1,0 +1,42 @@
+// Each eye, with what the operators found in it.
+
+import { html, part, svg } from "./dom.js";
+
+const OPEN_LINES = ["cone", "axis"];
+
+/** @param {Eye} eye */
+function shapes(eye) {
+  return Object.entries(eye.shapes).flatMap(([name, lines]) =>
+    lines.map((line) => svg(OPEN_LINES.includes(name) ? "polyline" : "polygon", { class: name, points: line.join(" ") })),
+  );
+}
+
+/** @param {Record<string, Eye[]>} bySource */
+export function showEyes(bySource) {
+  const [holder, sources] = [part("eyes"), Object.entries(bySource)];
+  if (holder.children.length !== 2 * sources.length) {
+    const figures = sources.flatMap(([source]) =>
+      ["Left", "Right"].map((side) => {
+        const caption = html("figcaption", {}, sources.length > 1 ? `${side} eye, ${source} camera` : side);
+        return html("figure", { className: side.toLowerCase() }, html("img", { alt: "" }), svg("svg", {}), caption);
+      }),
+    );
+    holder.replaceChildren(...figures);
+  }
+  [...holder.children].forEach((figure, index) => {
+    /** @type {Eye | undefined} */
+    const eye = sources[index >> 1][1][index % 2];
+    const [picture, drawing] = figure.children;
+    figure.classList.toggle("shut", !eye?.open);
+    drawing.replaceChildren(...(eye ? shapes(eye) : []));
+    if (!eye) return;
+    picture.setAttribute("src", eye.picture);
+    drawing.setAttribute("viewBox", `-0.5 -0.5 ${eye.size_px.join(" ")}`);
+    for (const name of Object.keys(eye.shapes)) part(`key-${name}`).hidden = false;
+  });
+}
+
+export function forgetEyes() {
+  part("eyes").replaceChildren();
+  for (const key of part("eye-keys").querySelectorAll("li")) key.hidden = true;
+}

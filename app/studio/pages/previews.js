@@ -1,0 +1,73 @@
+// A tile for each camera, with its picture and what to change about it.
+
+import { html, part, percent, write } from "./dom.js";
+
+/** @type {Map<string, Tile>} */
+const tiles = new Map();
+
+class Tile {
+  picture = html("img", { alt: "" });
+  face = html("i", { className: "face" });
+  frame = html("span", { className: "frame" }, this.picture, this.face);
+  trouble = html("span", { className: "trouble" });
+  size = html("small", {});
+  /** @type {HTMLInputElement | HTMLSelectElement} */
+  control;
+
+  /**
+   * @param {string} label
+   * @param {string[]} sources
+   * @param {(source: string) => void} pick
+   */
+  constructor(label, sources, pick) {
+    const only = sources.length === 1;
+    const places = [new Option("Not used", ""), ...sources.map((name) => new Option(name))];
+    this.control = only ? html("input", { type: "radio", name: "camera" }) : html("select", {}, ...places);
+    this.control.onchange = () => pick(only ? sources[0] : this.control.value);
+    const caption = html("span", { className: "caption" }, this.control, html("b", {}, label), this.size);
+    const stage = html("span", { className: "stage" }, this.frame, this.trouble);
+    this.element = html("label", { className: "tile" }, stage, caption);
+  }
+}
+
+let layout = "";
+
+/**
+ * @param {Setup} setup
+ * @param {(source: string, key: string) => void} pick
+ */
+export function listCameras(setup, pick) {
+  if (layout !== (layout = JSON.stringify([setup.offers, setup.sources]))) {
+    tiles.clear();
+    for (const [key, label] of setup.offers) tiles.set(key, new Tile(label, setup.sources, (source) => pick(source, key)));
+    part("tiles").replaceChildren(...[...tiles.values()].map((tile) => tile.element));
+  }
+  part("tiles").classList.toggle("several", setup.sources.length > 1);
+  for (const [key, { control, element }] of tiles) {
+    const source = setup.sources.find((name) => setup.picks[name] === key) ?? "";
+    element.classList.toggle("picked", source !== "");
+    if (control instanceof HTMLInputElement) control.checked = source !== "";
+    else control.value = source;
+  }
+}
+
+/**
+ * @param {Record<string, Camera>} cameras
+ * @param {Record<string, string>} pictures
+ */
+export function showCameras(cameras, pictures) {
+  for (const [key, tile] of tiles) {
+    const camera = cameras[key];
+    write(tile.trouble, camera ? camera.trouble : "Not in use.");
+    write(tile.size, camera?.size_px?.join(" × ") ?? "");
+    tile.frame.hidden = !pictures[key];
+    tile.face.hidden = !camera?.face;
+    if (pictures[key]) tile.picture.src = pictures[key];
+    if (camera?.size_px) tile.frame.style.setProperty("--aspect", String(camera.size_px[0] / camera.size_px[1]));
+    if (camera?.face) {
+      const [left, top, right, bottom] = camera.face;
+      tile.face.style.inset = [top, 1 - right, 1 - bottom, left].map(percent).join(" ");
+      tile.face.classList.toggle("bad", camera.hints.length > 0);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+// What the server sends. views.py and prompts.py make these.
+
+type Point = [number, number];
+type Part = "setup" | "cameras" | "previews" | "eyes" | "graph";
+type Choice = "keep" | "redo" | "discard";
+type Send = (order: { do: string; [field: string]: unknown }) => void;
+
+interface Surface { size_mm: Point; size_px: Point; name?: string; beside_camera?: boolean }
+interface Gaze { surface: Surface; point: Point; error_mm: number; head_mm: [number, number, number] }
+
+interface Setup {
+  graphs: Record<string, string>;
+  graph: string;
+  sources: string[];
+  picks: Record<string, string>;
+  offers: [key: string, label: string][];
+  profiles: string[];
+  fixed_name: string | null;
+  diagonals_mm: Record<string, number>;
+  diagonal_mm: number | null;
+  task: "setup" | "calibrate" | "drift" | "watch";
+  phone: { link: string; code: string; fingerprint: string } | null;
+}
+
+interface Camera { trouble: string; hints: string[]; size_px: Point | null; face?: [number, number, number, number] }
+interface Eye { picture: string; size_px: Point; open: boolean; shapes: Record<string, Point[][]> }
+interface GraphNode { name: string; inputs: string[]; depth: number; p50_ms: number | null; dropped: number; skipped: number }
+interface Graph { nodes: GraphNode[]; fps: number; latency_ms: number }
+
+interface Miss { target: Point; gaze: Point | null; error_mm: number | null; error_deg: number | null; worst: boolean }
+interface Result {
+  mean_mm: number;
+  mean_deg: number;
+  poor: boolean;
+  size_mm: Point;
+  checked: Miss[];
+  fitted: Miss[];
+  default: Choice;
+}
+interface LessonPrompt {
+  caption: string;
+  speech: string;
+  point: Point | null;
+  path: Point[] | null;
+  path_s: number;
+  result: Result | null;
+  done: number;
+  progress: number;
+}
+
+interface View {
+  gaze: Gaze | null;
+  status: string;
+  trouble: string;
+  profile: string | null;
+  recording_s: number | null;
+  notice: { number: number; text: string; bad: boolean } | null;
+  revision: number;
+  busy: boolean;
+  prompt: LessonPrompt | null;
+  prompt_number: number;
+  setup?: Setup;
+  cameras?: Record<string, Camera>;
+  previews?: Record<string, string>;
+  eyes?: Record<string, Eye[]>;
+  graph?: Graph | null;
+}
+
+// Browsers have these, though no standard does.
+interface Screen { availLeft?: number; availTop?: number; left?: number; top?: number }

@@ -1,0 +1,146 @@
+import asyncio
+import math
+import os
+import socket
+import struct
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+from queue import Empty, Full, Queue
+from threading import Thread
+
+import av
+import psutil
+import segno
+from aiohttp import WSCloseCode, WSMsgType, web
+from pydantic import NonNegativeInt
+
+from ...operators.geometry import Array
+from ...operators.messages import Frame
+from ...operators.sources.base import NO_CAMERA, RETRY_S, FrameSource
+from ...operators.sources.media import MAX_SIDE_PX
+from ...pipeline import Capture, InputError
+from .certificate import secure_context
+from .guard import MAX_UPLOAD_BYTES, guarded_site
+
+# Before each JPEG, on the phone's clock: when it was taken and sent, and when the last receipt came.
+# Then that receipt's own time, on ours.
+HEADER = struct.Struct("<4d")
+CLOCK_SAMPLES = 150
+LOCAL_NETWORKS = [ip_network(each) for each in ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")]  # likeliest first
+
+
+class Phone(FrameSource):
+    """Takes frames from a phone's browser, over HTTPS, with their capture times. It prints a QR code to scan."""
+
+    live = True
+    trouble = "Scan the code with a phone on the same network."
+
+    address: str | None = None
+    """This machine's IPv4 address, on which to listen. Without it: `GAZEPIPE_PHONE_ADDRESS`, or a local network's."""
+    port: NonNegativeInt = 0
+    """0 takes any that is free."""
+
+    def open(self) -> None:
+        try:
+            address = self.address or os.environ.get("GAZEPIPE_PHONE_ADDRESS") or _own_address()
+            listener = socket.create_server((address, self.port))
+        except OSError as error:
+            raise InputError(f"Cannot listen for a phone: {error.strerror}. Check the address and the port.") from error
+        address, port = listener.getsockname()
+        context, fingerprint = secure_context(address)
+        site, root = guarded_site([f"{address}:{port}"], "phone.html")
+        site.router.add_get(f"{root}socket", self._connect)
+        self._jpegs: Queue[tuple[bytes, float]] = Queue(1)
+        self._phone: web.WebSocketResponse | None = None
+        self._loop, self._runner = asyncio.new_event_loop(), web.AppRunner(site, access_log=None, shutdown_timeout=0.1)
+        self._thread = Thread(target=self._loop.run_forever, name="phone", daemon=True)
+        self._thread.start()
+
+        async def start() -> None:
+            await self._runner.setup()
+            await web.SockSite(self._runner, listener, ssl_context=context).start()
+
+        asyncio.run_coroutine_threadsafe(start(), self._loop).result()
+        code = segno.make(link := f"https://{address}:{port}{root}")
+        self.invitation = {"link": link, "code": code.svg_data_uri(light="white"), "fingerprint": fingerprint}
+        if sys.stderr.isatty():
+            code.terminal(sys.stderr, compact=True)
+        print(f"On the phone, open {link}", file=sys.stderr, flush=True)
+
+    def read(self) -> Iterator[Capture[Frame]]:
+        while not self.stopping:
+            try:
+                jpeg, time_s = self._jpegs.get(timeout=RETRY_S)
+            except Empty:
+                yield Capture(NO_CAMERA, time.perf_counter(), time.time())
+            else:
+                yield self.capture(_decode(jpeg), time_s, time.time() - (time.perf_counter() - time_s))
+
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _connect(self, request: web.Request) -> web.WebSocketResponse:
+        phone = web.WebSocketResponse(max_msg_size=MAX_UPLOAD_BYTES, compress=False, heartbeat=4)
+        await phone.prepare(request)
+        if self._phone is not None:
+            await phone.close(code=WSCloseCode.TRY_AGAIN_LATER, message=b"Another phone is already the camera.")
+            return phone
+        self._phone, clock = phone, PhoneClock()
+        try:
+            async for message in phone:
+                now_s, whole = time.perf_counter(), message.type == WSMsgType.BINARY and len(message.data) > HEADER.size
+                if not (whole and all(map(math.isfinite, times_s := HEADER.unpack_from(message.data)))):
+                    await phone.close(code=WSCloseCode.UNSUPPORTED_DATA, message=b"That is not a frame.")
+                    break
+                with suppress(Full):  # the one that waits is about to be taken
+                    self._jpegs.put_nowait((message.data[HEADER.size :], clock.captured_s(*times_s, now_s=now_s)))
+                with suppress(ConnectionError):
+                    await phone.send_str(repr(now_s))
+        finally:
+            self._phone = None
+        return phone
+
+
+class PhoneClock:
+    """Sets the phone's clock against ours, as NTP does: by the quickest recent trip each way."""
+
+    def __init__(self) -> None:
+        self._here_s: deque[float] = deque(maxlen=CLOCK_SAMPLES)  # the offset, plus the trip here
+        self._there_s: deque[float] = deque(maxlen=CLOCK_SAMPLES)  # the offset, less the trip there
+
+    def captured_s(self, taken_s: float, sent_s: float, heard_s: float, receipt_s: float, *, now_s: float) -> float:
+        self._here_s.append(now_s - sent_s)
+        if receipt_s:
+            self._there_s.append(receipt_s - heard_s)
+        offset_s = (min(self._here_s) + max(self._there_s, default=min(self._here_s))) / 2
+        return min(taken_s + offset_s, now_s)
+
+
+def _own_address() -> str:
+    """Never one that the internet can reach."""
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    held = [each for name, entries in psutil.net_if_addrs().items() if name in up for each in entries]
+    for network in LOCAL_NETWORKS:
+        for each in held:
+            if each.family == socket.AF_INET and ip_address(each.address) in network:
+                return each.address
+    raise InputError("This machine is on no local network. Join the phone's, or set GAZEPIPE_PHONE_ADDRESS.")
+
+
+def _decode(jpeg: bytes) -> Array | None:
+    """FFmpeg checks the size before it decodes, which OpenCV does not."""
+    decoder = av.CodecContext.create("mjpeg", "r")
+    decoder.options = {"max_pixels": str(MAX_SIDE_PX**2 // 4)}
+    try:
+        frames = decoder.decode(av.Packet(jpeg))
+    except av.FFmpegError:
+        return None
+    fitting = (frame for frame in frames if max(frame.width, frame.height) <= MAX_SIDE_PX)
+    return next((frame.to_ndarray(format="bgr24") for frame in fitting), None)

@@ -1,0 +1,48 @@
+"""Records the cameras in use, when asked."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...operators.messages import Surface
+from ...operators.sources.recording_writer import RecordingWriter
+from ...pipeline import InputError
+from .feed import Feed
+from .look import Sight
+
+
+class Recorder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._feeds: dict[str, Feed] = {}
+        self.writer: RecordingWriter | None = None
+
+    def start(self, feeds: Mapping[str, Feed], surface: Surface) -> None:
+        """`feeds` are by the name of their source."""
+        if self.writer:
+            return
+        self._feeds = {"main": next(iter(feeds.values()))} if len(feeds) == 1 else dict(feeds)
+        firsts = {name: frame for name, feed in self._feeds.items() if (frame := feed.frame)}
+        if not firsts or len(firsts) < len(feeds):
+            raise InputError("A camera gives no pictures, so there is nothing to record. See the set-up.")
+        stem = time.strftime("%Y-%m-%d_%H-%M-%S")
+        earlier = len(list(self._folder.glob(f"{stem}*")))
+        self.writer = RecordingWriter(self._folder / (f"{stem}_{earlier + 1}" if earlier else stem), surface, firsts)
+        for name, feed in self._feeds.items():
+            feed.listeners.add(self.writer.tracks[name].add)
+
+    def note_targets(self, sights: list[Sight]) -> None:
+        if self.writer:
+            self.writer.set_targets({each.packet.stamp.unix_time or 0: each.target for each in sights if each.target})
+
+    def stop(self) -> str:
+        """What to tell the person, if anything was being recorded."""
+        writer, self.writer = self.writer, None
+        if not writer:
+            return ""
+        for name, feed in self._feeds.items():
+            feed.listeners.discard(writer.tracks[name].add)
+        writer.close()
+        dropped = sum(track.dropped for track in writer.tracks.values())
+        lost = f" This machine could not keep up, so {dropped} frames were left out." if dropped else ""
+        return f"{writer.failure} The recording is in {writer.folder}.{lost}".strip()

@@ -1,0 +1,235 @@
+"""The studio's state: which graph runs on which cameras, with whose profile. It knows nothing of the web."""
+
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_data_path
+
+from ... import graphs
+from ...operators.messages import Surface
+from ...pipeline import InputError
+from ...pipeline.graph import Graph
+from ...pipeline.profile import Profile
+from ...pipeline.yaml_file import read_yaml
+from ...profiles import check_replaceable, named_path, saved_names
+from ...tracker import Tracker
+from .cameras import PHONE, Cameras
+from .feed import Feed
+from .live import Live
+from .memory import Memory, Setup
+from .recorder import Recorder
+
+Task = Literal["setup", "calibrate", "drift", "watch"]
+log = logging.getLogger("gazepipe")
+
+
+@dataclass(frozen=True)
+class Options:
+    graph: str | None = None
+    inputs: str | Mapping[str, str] | None = None  # one camera, or one for each source
+    settings: dict[str, Any] = field(default_factory=dict)
+    profile: str | None = None
+    destination: Path | None = None  # calibrate into this file, and then end
+    diagonal_mm: float | None = None
+    drift: bool = False
+    publish: str | None = None
+    recordings: Path | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    number: int
+    text: str
+    bad: bool
+
+
+class Session:
+    """Changes are slow, as they open cameras and models. Make them one at a time; any thread may read."""
+
+    def __init__(self, options: Options) -> None:
+        self.options, self.memory = options, Memory.load()
+        self.wake: Callable[[], object] = lambda: None  # called on the graph's thread after each frame
+        self.live: Live | None = None
+        self.notice: Notice | None = None
+        self.revision = 0  # counts changes to what the set-up shows
+        self.recorder = Recorder(options.recordings or user_data_path("gazepipe", appauthor=False) / "recordings")
+        self.profile_name: str | None = None
+        self._previewing = False
+
+        name = None if options.destination else options.profile or self.memory.profile
+        setup = self.memory.setups.get(name or "", Setup())
+        self.graphs = shipped_graphs()
+        self.graph_name = options.graph or (setup.graph if setup.graph in self.graphs else Setup().graph)
+        self.graphs.setdefault(self.graph_name, "Your own graph.")
+        self.tracker = self.new_tracker(self.graph_name)
+        sources = [node.name for node in self.tracker.graph.sources]
+        inputs = {sources[0]: options.inputs} if isinstance(options.inputs, str) else dict(options.inputs or {})
+        if unknown := [source for source in inputs if source not in sources]:
+            raise InputError(f"The graph has no source '{unknown[0]}'. Its sources are {', '.join(sources)}.")
+        self.cameras = Cameras(list(inputs.values()))
+        self._offer_absent(setup)
+        asked = dict(zip(inputs, self.cameras.asked, strict=True))
+        self.picks = self.cameras.assign(sources, asked or setup.cameras)
+        if name in saved_names() and (options.profile or not asked or self.picks == setup.cameras):
+            try:
+                self.tracker = self.new_tracker(self.graph_name, name)
+                self.profile_name = name
+            except InputError:
+                if options.profile:
+                    raise
+        if options.destination:
+            self.destination(options.destination.stem)
+        if options.drift and not self.profile_name:
+            raise InputError("There is no profile to correct for drift. Calibrate first, or name one with --profile.")
+        self.task: Task = (
+            "calibrate"
+            if options.destination
+            else "drift"
+            if options.drift
+            else "watch"
+            if self.profile_name
+            else "setup"
+        )
+
+    @property
+    def feeds(self) -> dict[str, Feed]:
+        """By source."""
+        feeds = self.cameras.feeds
+        return {source: feeds[key] for source, key in self.picks.items() if key in feeds}
+
+    @property
+    def trouble(self) -> str:
+        """Why the graph gives nothing at all."""
+        if not self.picks:
+            return "No camera was found. Plug one in, or use a phone."
+        if (needed := len(self.tracker.graph.sources)) > len(self.picks):
+            return f"This graph needs {needed} cameras. Plug more in, or choose another graph."
+        troubles = [feed.trouble for feed in self.feeds.values()]
+        return (self.live and self.live.failure) or (troubles[0] if troubles and all(troubles) else "")
+
+    def new_tracker(self, graph: str, profile: str | None = None) -> Tracker:
+        # Settings are for the graph that was named with them, and another may lack their nodes.
+        settings = self.options.settings if graph == (self.options.graph or graph) else {}
+        tracker = Tracker(graph, profile and named_path(profile), settings=settings)
+        tracker.prepare()
+        return tracker
+
+    def tell(self, text: str, *, bad: bool = False) -> None:
+        if text:
+            self.notice = Notice(self.notice.number + 1 if self.notice else 0, text, bad)
+            log.warning(text)
+
+    def choose(self, graph: str, cameras: Mapping[str, str]) -> None:
+        """A profile holds only for the graph and the cameras that it was made with, so a change sets it aside."""
+        if graph not in self.graphs:
+            raise InputError("There is no such graph. Reload the page.")
+        tracker = self.new_tracker(graph)
+        picks = self.cameras.assign([node.name for node in tracker.graph.sources], cameras)
+        if (graph, picks) != (self.graph_name, self.picks):
+            self._switch(graph, picks, tracker, None)
+
+    def use_profile(self, name: str) -> None:
+        setup = self.memory.setups.get(name, Setup(graph=self.graph_name))
+        graph = setup.graph if setup.graph in self.graphs else self.graph_name
+        tracker = self.new_tracker(graph, name)
+        self._offer_absent(setup)
+        wishes = {source: key for source, key in setup.cameras.items() if key in self.cameras.offers} or self.picks
+        self._switch(graph, self.cameras.assign([node.name for node in tracker.graph.sources], wishes), tracker, name)
+        self._remember()
+
+    def add_phone(self) -> None:
+        self.cameras.add(PHONE)
+        sources = [node.name for node in self.tracker.graph.sources]
+        if PHONE not in self.picks.values():
+            source = next((name for name in sources if name not in self.picks), sources[0])
+            self.choose(self.graph_name, self.picks | {source: PHONE})
+
+    def scan(self) -> None:
+        self.cameras.scan()
+        self.choose(self.graph_name, self.picks)
+        self._open_cameras()
+
+    def preview(self, wanted: bool) -> None:
+        """Cameras that are not in use are open only while a page shows them."""
+        self._previewing = wanted
+        self._open_cameras()
+
+    def destination(self, name: str) -> Path:
+        path = self.options.destination or named_path(name)
+        if path.parent == named_path("any").parent:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        check_replaceable(path)
+        return path
+
+    def keep(self, name: str, profile: Profile) -> None:
+        profile.save(self.destination(name))
+        self.tracker.profile, self.profile_name, self.task = profile, name, "watch"
+        with suppress(OSError):  # the profile is safe, and the rest can be chosen again
+            self._remember()
+
+    def record(self, surface: Surface | None) -> None:
+        if surface:
+            self.recorder.start(self.feeds, surface)
+        else:
+            self.tell(self.recorder.stop())
+
+    def restart(self, *, calibrated: bool = True) -> None:
+        self._stop_graph()
+        self._open_cameras()
+        if len(self.picks) == len(self.tracker.graph.sources):
+            tracker = self.tracker if calibrated else self.new_tracker(self.graph_name)
+            self.live = Live(tracker.prepare(edit=self._edit), self.feeds, lambda: self.wake())  # noqa: PLW0108
+
+    def close(self) -> None:
+        self.record(None)
+        self._stop_graph()
+        self.cameras.keep_open({})
+
+    def _edit(self, graph: Graph) -> Graph:
+        """Without its own sinks, which would write their files anew at each restart."""
+        graph = graph.only(name for name, node in graph.nodes.items() if not node.is_sink)
+        return graph.with_sink("zeromq", address=self.options.publish) if self.options.publish else graph
+
+    def _switch(self, graph: str, picks: dict[str, str], tracker: Tracker, profile: str | None) -> None:
+        self.record(None)
+        self._stop_graph()
+        self.graph_name, self.picks, self.tracker, self.profile_name = graph, picks, tracker, profile
+        self.restart()
+
+    def _stop_graph(self) -> None:
+        live, self.live = self.live, None
+        if live:
+            live.close()
+
+    def _open_cameras(self) -> None:
+        graph, first = self.tracker.graph, self.tracker.graph.sources[0].name
+        spare = {key: first for key in self.cameras.offers if self._previewing and key != PHONE}
+        used = {key: source for source, key in self.picks.items()}
+        self.cameras.keep_open({key: self.cameras.node(key, graph, source) for key, source in (spare | used).items()})
+        self.revision += 1
+
+    def _offer_absent(self, setup: Setup) -> None:
+        """So that a profile waits for its own camera, and is not put to use on another."""
+        for key in setup.cameras.values():
+            if key.isdecimal() and key not in self.cameras.offers:
+                self.cameras.add(key)
+
+    def _remember(self) -> None:
+        if self.profile_name in saved_names() and self.options.destination in (None, named_path(self.profile_name)):
+            self.memory.profile = self.profile_name
+            self.memory.setups[self.profile_name] = Setup(graph=self.graph_name, cameras=self.picks)
+        self.memory.save()
+
+
+def shipped_graphs() -> dict[str, str]:
+    """Each one's opening comment, by its name. Subgraphs are left out."""
+    paths = sorted(graphs.FOLDER.glob("*.yaml"), key=lambda path: (path.stem != Setup().graph, path.stem))
+    return {
+        path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ").replace("`", "")
+        for path in paths
+        if "inputs" not in read_yaml(path)
+    }

@@ -1,0 +1,30 @@
+"""Renders tests/studio/person, the sample's person looking at each of the studio's dots, with a swaying head.
+
+usage: python -m tests.studio.render_person ASSETS
+"""
+
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from bench.rig import scenes
+from bench.rig.assets import Assets
+from bench.rig.person import Person
+from bench.rig.recordings import Conditions, render_set
+from bench.rig.renderer import Renderer
+from gazepipe.app.studio.patterns import CHECKS, DOTS
+
+SEED, FOLDER = 7, Path(__file__).with_name("person")
+GLANCES = [(0.35, 0.4), (0.7, 0.55), (0.4, 0.85)]  # for live gaze
+
+if __name__ == "__main__":
+    scene = scenes.webcam(np.random.default_rng(SEED), scenes.SWAYING)
+    task = scenes.Task(np.array(DOTS["13"] + CHECKS + GLANCES), 5, scenes.SWAYING)
+    scene = replace(scene, calibration=task, test=replace(task, targets=task.targets[:1], frames_each=1))
+    with TemporaryDirectory() as work:
+        render_set(Renderer(), Person(Assets(Path(sys.argv[1])), SEED), scene, Conditions(quality=21), Path(work))
+        shutil.copytree(Path(work, "calibration"), FOLDER, ignore=shutil.ignore_patterns("*.npz"), dirs_exist_ok=True)
