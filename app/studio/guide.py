@@ -52,7 +52,7 @@ class Guide:
     async def look_at(
         self, point: Point, done: float, words: str = "", hold_s: float = 0
     ) -> tuple[Target, list[Sight]]:
-        """Where it was drawn, and the frames at rest on it: none if the face stays in view but the eyes cannot be read."""
+        """Where it was drawn, and the frames at rest there: none if the face is in view but the eyes are unreadable."""
         words = words or (f"Look at {PLACES[point]}." if self.spoken else "")
         prompt = Prompt(words, words * self.spoken, point, done=done)
         reply = await self._audience.ask(prompt)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from typing import ParamSpec, TypeVar
 
@@ -16,6 +15,7 @@ from .tab import Tab
 
 MAX_TABS, MAX_ORDER_BYTES = 8, 16 * 1024
 CHECK_S, GOODBYE_S = 0.25, 0.6
+UNSEEN_S = 10  # a recording outlasts a reload, but does not go on with no page to show its sign
 P, T = ParamSpec("P"), TypeVar("T")
 
 
@@ -46,10 +46,12 @@ class Hub:
 
         self.session.wake = wake
         await self.change(self.session.restart)
-        await asyncio.to_thread(partial(import_module, "scipy.stats"))  # or the first look would wait for it
+        await asyncio.to_thread(import_module, "scipy.stats")  # or the first look would wait for it
+        watched_s = loop.time()
         while not self.finished.is_set():
             await asyncio.sleep(CHECK_S)
-            if (writer := self.session.recorder.writer) and writer.failure:
+            watched_s = loop.time() if self.tabs else watched_s
+            if (writer := self.session.recorder.writer) and (writer.failure or loop.time() > watched_s + UNSEEN_S):
                 self.session.tell(await self.change(self.session.recorder.stop), bad=True)
         await asyncio.sleep(GOODBYE_S)
 
@@ -69,8 +71,6 @@ class Hub:
             await tab.serve()
         finally:
             self.tabs.discard(tab)
-        if not self.tabs:  # nobody can see the sign any more
-            await self.change(self.session.record, None)
         await self.update_previews()
         return socket
 

@@ -34,6 +34,7 @@ class Lesson:
     ) -> None:
         self._audience, self._guide, self._tracker, self._calibration = audience, guide, tracker, calibration
         self._replacing, self._redos = replacing, 0
+        self.result: Result | None = None
         self._dots: dict[Point, Looked] = {}
 
     async def give(self, pattern: Pattern, fitted: Callable[[list[Sight]], None] = lambda _: None) -> Profile | None:
@@ -54,6 +55,7 @@ class Lesson:
             checked = [await guide.look_at(point, (len(points) + n) / total) for n, point in enumerate(checks)]
             await self._audience.ask(Prompt("Working it out…", "Done." * guide.spoken, done=1))
             profile, result, points = await asyncio.to_thread(self._score, checked)
+            self.result = result
             fitted(guide.sights)
             speech = f"{'Poor' if result.poor else 'Good'}: {result.mean_mm:.0f} millimetres." * guide.spoken
             choice = (await self._audience.ask(Prompt(speech=speech, result=result))).choice

@@ -38,7 +38,7 @@ def middle_mm(sights: list[Sight]) -> Array | None:
 
 
 class Look:
-    """Watches for the eyes to leave `before_mm` and come to rest. So it needs to know no delay, theirs or a camera's."""
+    """Watches for the eyes to leave `before_mm` and come to rest. So it need know no delay, theirs or a camera's."""
 
     def __init__(self, before_mm: Array | None, step_mm: float, hold_s: float) -> None:
         self._before_mm, self._step_mm, self._hold_s = before_mm, step_mm, hold_s

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 from ... import graphs
 from ...operators.messages import Surface
 from ...pipeline import InputError
+from ...pipeline.errors import suggest
 from ...pipeline.graph import Graph
 from ...pipeline.profile import Profile
 from ...pipeline.yaml_file import read_yaml
@@ -74,13 +75,15 @@ class Session:
         self._offer_absent(setup)
         asked = dict(zip(inputs, self.cameras.asked, strict=True))
         self.picks = self.cameras.assign(sources, asked or setup.cameras)
-        if name in saved_names() and (options.profile or not asked or self.picks == setup.cameras):
+        if name in saved_names() and (options.profile or self.picks == setup.cameras):
             try:
                 self.tracker = self.new_tracker(self.graph_name, name)
                 self.profile_name = name
             except InputError:
                 if options.profile:
                     raise
+        elif options.profile:
+            raise InputError(f"There is no profile '{name}'. {suggest(name, saved_names())}")
         if options.destination:
             self.destination(options.destination.stem)
         if options.drift and not self.profile_name:
@@ -136,6 +139,8 @@ class Session:
         setup = self.memory.setups.get(name, Setup(graph=self.graph_name))
         graph = setup.graph if setup.graph in self.graphs else self.graph_name
         tracker = self.new_tracker(graph, name)
+        if PHONE in setup.cameras.values() and PHONE not in self.cameras.offers:
+            raise InputError(f"{name} was made with a phone as the camera. Choose Use a phone first.")
         self._offer_absent(setup)
         wishes = {source: key for source, key in setup.cameras.items() if key in self.cameras.offers} or self.picks
         self._switch(graph, self.cameras.assign([node.name for node in tracker.graph.sources], wishes), tracker, name)

@@ -134,9 +134,9 @@ class Tab:
             lesson = Lesson(
                 self, self._guide(calibration, order.surface), tracker, calibration, replacing=path.exists()
             )
-            if profile := await lesson.give(order.pattern, session.recorder.note_targets):
+            if (profile := await lesson.give(order.pattern, session.recorder.note_targets)) and lesson.result:
                 await change(session.keep, order.name, profile)
-                session.tell(f"Saved {path}.")
+                session.tell(f"Saved {path}. Mean error on fresh points: {lesson.result.mean_mm:.1f} mm.")
                 if session.options.destination:
                     self._hub.finished.set()
         finally:

@@ -32,7 +32,7 @@ class Track:
         self.unix_times: list[float] = []
         self.entry: dict[str, object] = {"frames": f"{name}.mp4", "times": f"{name}.times.csv"}
         if (lens := first.lens).known:
-            self.entry["intrinsics"] = {key: value for key, value in asdict(lens).items() if key != "known"}
+            self.entry["intrinsics"] = {name: getattr(lens, name) for name in ("fx", "fy", "cx", "cy", "distortion")}
         self._paths = folder / f"{name}.mp4", folder / f"{name}.times.csv"
         self._size_px, self._zero_s = lens.size_px, zero_s
         self._waiting: Queue[Capture[Frame] | None] = Queue(BACKLOG_FRAMES)
@@ -81,7 +81,7 @@ class Track:
                     zero_s = capture.time_s - tick * TICK_S
                 tick = max(round((capture.time_s - zero_s) / TICK_S), tick + 1)
                 # The time goes first, so that no frame on disk lacks one.
-                times.write(f"{len(self.unix_times)},{tick * TICK_S + 0.0:.6f},{unix_time:.6f}\n")
+                times.write(f"{len(self.unix_times)},{float(tick * TICK_S):.6f},{unix_time:.6f}\n")
                 picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame.image[:height_px, :width_px]), "bgr24")
                 picture.pts, picture.time_base = tick, TICK_S
                 video.mux(stream.encode(picture))

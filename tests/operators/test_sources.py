@@ -1,9 +1,10 @@
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 
+import av
 import cv2
 import msgpack
 import numpy as np
@@ -12,13 +13,12 @@ import zmq
 
 from gazepipe import InputError, Tracker
 from gazepipe.operators.sources.arrays import Arrays
-from gazepipe.operators.sources.camera import Camera
 from gazepipe.operators.sources.images import Images
-from gazepipe.operators.sources.stream import Stream
+from gazepipe.operators.sources.stream import Stream, stream_name
 from gazepipe.operators.sources.video import Video
 from gazepipe.pipeline import Missing
 from gazepipe.pipeline.sockets import connected
-from tests.support import free_port, sample_frames, write_video
+from tests.support import free_port, sample_frames, wait_until, write_video
 
 
 def flat(level):
@@ -61,39 +61,6 @@ def test_an_array_that_is_no_picture_is_refused(frame):
         list(Arrays(frames=[frame]).read())
 
 
-class Unpluggable:
-    """Stands in for OpenCV's capture, as no camera is at hand. It is out for its third and fourth frames."""
-
-    grabs = 0
-
-    def open(self, number):
-        return number == 0
-
-    def grab(self):
-        self.grabs += 1
-        return self.grabs not in (3, 4)
-
-    def retrieve(self):
-        return True, flat(10 * self.grabs)
-
-    def set(self, *_):
-        pass
-
-    release = set
-
-
-def test_a_camera_is_picked_up_again(monkeypatch):
-    monkeypatch.setattr(cv2, "VideoCapture", Unpluggable)
-    camera = Camera()
-    camera.open()
-    assert levels(islice(camera.read(), 4)) == [2, Missing("no_camera"), Missing("no_camera"), 5]
-
-
-def test_an_absent_camera_is_refused():
-    with pytest.raises(InputError, match="Camera 63 cannot be opened"):
-        Camera(number=63).open()
-
-
 @contextmanager
 def mjpeg_server(stall_first):
     visits = []
@@ -124,6 +91,31 @@ def test_a_stream_is_read_to_its_end_and_reconnected_after_a_stall(stall):
         seen = levels(islice(stream.read(), 40))
     assert seen[-12:] == list(range(1, 13))
     assert (Missing("no_camera") in seen) == stall
+
+
+def test_h264_is_read_from_ffmpegs_own_server():
+    url = f"http://127.0.0.1:{free_port()}/live.ts"
+
+    def serve():
+        with av.open(url, "w", format="mpegts", options={"listen": "1"}) as video:
+            track = video.add_stream("libx264", 30, options={"tune": "zerolatency", "crf": "10"}, width=64, height=48)
+            for level in range(10, 210, 10):
+                video.mux(track.encode(av.VideoFrame.from_ndarray(flat(level), "bgr24")))
+            video.mux(track.encode())
+
+    def opens():
+        with suppress(InputError):
+            return stream.open() is None
+
+    threading.Thread(target=serve, daemon=True).start()
+    with closing(Stream(url=url)) as stream:
+        wait_until(opens)
+        assert levels(islice(stream.read(), 20)) == list(range(1, 21))
+
+
+@pytest.mark.parametrize("rest", ["a:hunter2@cam/v", "a:hunter2/@hunter2@cam", "cam/hunter2", "cam?key=a@hunter2"])
+def test_a_streams_name_holds_no_secret(rest):
+    assert stream_name(f"rtsp://{rest}") in ("rtsp stream from cam", "rtsp stream")
 
 
 def test_a_streams_credentials_stay_out_of_errors():

@@ -1,11 +1,14 @@
 """A running studio, and a simulated person to sit at it."""
 
+import asyncio
 import math
 import os
+import shutil
 import subprocess
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -23,6 +26,7 @@ PERSON = Path(__file__).with_name("person")
 SCREEN = read_description(PERSON).surface
 DIAGONAL_IN = round(math.hypot(*SCREEN.size_mm) / 25.4, 1)
 FPS, REACTION_S, CAMERA_DELAY_S = 20, 0.22, 0.1
+GLANCES = [(0.35, 0.4), (0.7, 0.55), (0.4, 0.85)]  # rendered besides the dots, for live gaze
 
 
 @contextmanager
@@ -113,9 +117,19 @@ def tab(browser, link, size_px=(1920, 1080), **options):
     size, faults = {"width": size_px[0], "height": size_px[1]}, []
     with browser.new_context(viewport=size, screen=size, **options) as context:
         page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
+        page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith((link, "data:")) or faults.append(request.url))
         page.goto(link)
         yield page
     assert not faults
+
+
+def chromium(browser, *flags, **options):
+    """Another browser like that one, with flags of its own."""
+    return closing(browser.browser_type.launch(executable_path=shutil.which("chromium"), args=flags, **options))
+
+
+def run(work):
+    with ThreadPoolExecutor(1) as pool:  # Playwright may hold this thread's loop
+        return pool.submit(asyncio.run, work).result()

@@ -17,9 +17,9 @@ from bench.rig.person import Person
 from bench.rig.recordings import Conditions, render_set
 from bench.rig.renderer import Renderer
 from gazepipe.app.studio.patterns import CHECKS, DOTS
+from tests.studio.actors import GLANCES, PERSON
 
-SEED, FOLDER = 7, Path(__file__).with_name("person")
-GLANCES = [(0.35, 0.4), (0.7, 0.55), (0.4, 0.85)]  # for live gaze
+SEED = 7
 
 if __name__ == "__main__":
     scene = scenes.webcam(np.random.default_rng(SEED), scenes.SWAYING)
@@ -27,4 +27,4 @@ if __name__ == "__main__":
     scene = replace(scene, calibration=task, test=replace(task, targets=task.targets[:1], frames_each=1))
     with TemporaryDirectory() as work:
         render_set(Renderer(), Person(Assets(Path(sys.argv[1])), SEED), scene, Conditions(quality=21), Path(work))
-        shutil.copytree(Path(work, "calibration"), FOLDER, ignore=shutil.ignore_patterns("*.npz"), dirs_exist_ok=True)
+        shutil.copytree(Path(work, "calibration"), PERSON, ignore=shutil.ignore_patterns("*.npz"), dirs_exist_ok=True)

@@ -11,11 +11,12 @@ const CARD_WIDTH_MM = 85.6; // ISO/IEC 7810, ID-1
  */
 export function matchCard(diagonalMm, found) {
   const [dialog, width] = [find("card-dialog", HTMLDialogElement), input("card-width")];
+  dialog.returnValue = "";
+  dialog.showModal();
+  width.max = String(width.clientWidth);
   width.valueAsNumber = (CARD_WIDTH_MM * diagonalOnPage()) / diagonalMm;
   const resize = () => (part("card").style.width = `${width.value}px`);
   width.oninput = resize;
   resize();
-  dialog.returnValue = "";
   dialog.onclose = () => dialog.returnValue && found((CARD_WIDTH_MM * diagonalOnPage()) / width.valueAsNumber);
-  dialog.showModal();
 }

@@ -9,7 +9,7 @@ export class Countdown {
   /** @param {number} seconds */
   constructor(seconds) {
     this.seconds = seconds;
-    for (const kind of ["keydown", "pointerdown"]) addEventListener(kind, () => this.stop());
+    for (const kind of ["keydown", "pointerdown", "input"]) addEventListener(kind, () => this.stop());
   }
 
   stop() {
@@ -36,7 +36,7 @@ export class Countdown {
     const left = Math.ceil((this.#endsMs - performance.now()) / 1000);
     button.dataset.left = String(left);
     if (left <= 0) {
-      this.stop();
+      this.run(null);
       button.click();
     }
   }

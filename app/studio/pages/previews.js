@@ -11,8 +11,8 @@ class Tile {
   frame = html("span", { className: "frame" }, this.picture, this.face);
   trouble = html("span", { className: "trouble" });
   size = html("small", {});
-  /** @type {HTMLInputElement | HTMLSelectElement} */
-  control;
+  radio = html("input", { type: "radio", name: "camera" });
+  place = document.createElement("select"); // in its stead, for a graph with several sources
 
   /**
    * @param {string} label
@@ -20,11 +20,12 @@ class Tile {
    * @param {(source: string) => void} pick
    */
   constructor(label, sources, pick) {
-    const only = sources.length === 1;
-    const places = [new Option("Not used", ""), ...sources.map((name) => new Option(name))];
-    this.control = only ? html("input", { type: "radio", name: "camera" }) : html("select", {}, ...places);
-    this.control.onchange = () => pick(only ? sources[0] : this.control.value);
-    const caption = html("span", { className: "caption" }, this.control, html("b", {}, label), this.size);
+    this.place.append(new Option("Not used", ""), ...sources.map((name) => new Option(name)));
+    this.place.addEventListener("change", () => pick(this.place.value));
+    this.radio.addEventListener("change", () => pick(sources[0]));
+    const caption = html("span", { className: "caption" }, html("b", {}, label), this.size);
+    if (sources.length > 1) caption.prepend(this.place);
+    else caption.prepend(this.radio);
     const stage = html("span", { className: "stage" }, this.frame, this.trouble);
     this.element = html("label", { className: "tile" }, stage, caption);
   }
@@ -42,12 +43,11 @@ export function listCameras(setup, pick) {
     for (const [key, label] of setup.offers) tiles.set(key, new Tile(label, setup.sources, (source) => pick(source, key)));
     part("tiles").replaceChildren(...[...tiles.values()].map((tile) => tile.element));
   }
-  part("tiles").classList.toggle("several", setup.sources.length > 1);
-  for (const [key, { control, element }] of tiles) {
+  for (const [key, { radio, place, element }] of tiles) {
     const source = setup.sources.find((name) => setup.picks[name] === key) ?? "";
     element.classList.toggle("picked", source !== "");
-    if (control instanceof HTMLInputElement) control.checked = source !== "";
-    else control.value = source;
+    radio.checked = source !== "";
+    place.value = source;
   }
 }
 

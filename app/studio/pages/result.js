@@ -34,7 +34,7 @@ export function showResult(result) {
   part("result").classList.toggle("poor", result.poor);
   write(part("verdict"), result.poor ? "That went badly" : "Calibrated");
   write(part("error-mm"), result.mean_mm.toFixed(1));
-  write(part("error-deg"), result.mean_deg.toFixed(1));
+  write(part("error-deg"), `${result.mean_deg.toFixed(1)}°`);
   const advice = result.poor ? " Light your face evenly, and redo the worst." : "";
   write(part("verdict-note"), `Mean error on ${result.checked.length} fresh points.${advice}`);
   const worst = result.fitted.filter((miss) => miss.worst).length;

@@ -1,12 +1,21 @@
 // Where the page lies on its screen. Gaze is in fractions of the screen, whatever the window, scale or zoom.
 
 const ZOOMS = [0.25, 1 / 3, 0.5, 2 / 3, 0.75, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5];
+const WIDEST_BORDERS = 32;
 
-/** The screen's pixels to one of the page's. Chromium's window sizes ignore zoom, and hold a border too. */
+/** The screen's pixels to one of the page's. Chromium's window sizes ignore zoom, and may hold a border or a side bar. */
 function zoom() {
-  if (document.fullscreenElement) return screen.width / innerWidth;
-  return ZOOMS.findLast((each) => each * (innerWidth - 1) <= outerWidth) ?? 1;
+  const outer = document.fullscreenElement ? screen.width : outerWidth;
+  const fits = (/** @type {number} */ each) => each * (innerWidth - 1) <= outer && outer <= each * innerWidth + WIDEST_BORDERS;
+  return fits(1) ? 1 : (ZOOMS.findLast(fits) ?? 1);
 }
+
+/** Where the page starts in its window. Only a pointer tells that exactly. @type {Point | null} */
+let inset = null;
+addEventListener("resize", () => (inset = null));
+addEventListener("pointermove", (event) => {
+  inset = [event.screenX - screenX - event.clientX * zoom(), event.screenY - screenY - event.clientY * zoom()];
+});
 
 /**
  * A screen's edge on the desktop, from the edge of what its task bars leave.
@@ -19,10 +28,10 @@ const edge = (free, taken) => (free >= 0 && free <= taken ? 0 : free);
 export function area() {
   if (document.fullscreenElement) return [0, 0, 1, 1];
   const [width, height] = [innerWidth * zoom(), innerHeight * zoom()];
-  const border = Math.max(0, outerWidth - width) / 2;
-  const left = screenX + border - (screen.left ?? edge(screen.availLeft ?? 0, screen.width - screen.availWidth));
-  const above = Math.max(0, outerHeight - height - border);
-  const top = screenY + above - (screen.top ?? edge(screen.availTop ?? 0, screen.height - screen.availHeight));
+  const border = Math.min(Math.max(0, outerWidth - width), WIDEST_BORDERS) / 2;
+  const [x, y] = inset ?? [border, Math.max(0, outerHeight - height - border)];
+  const left = screenX + x - (screen.left ?? edge(screen.availLeft ?? 0, screen.width - screen.availWidth));
+  const top = screenY + y - (screen.top ?? edge(screen.availTop ?? 0, screen.height - screen.availHeight));
   return [left / screen.width, top / screen.height, width / screen.width, height / screen.height];
 }
 

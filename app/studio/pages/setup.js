@@ -96,6 +96,10 @@ export class SetupPage {
     this.#countdown.run(seen && !view.profile && !this.#replaces ? part("start") : null);
   }
 
+  hide() {
+    this.#countdown.run(null);
+  }
+
   /** Whether the picked phone's code is still to come. */
   get awaitsPhone() {
     return Object.values(this.#setup?.picks ?? {}).includes("phone") && !this.#setup?.phone;
@@ -124,8 +128,7 @@ export class SetupPage {
   #describe() {
     const onScreen = field("surface") === "screen";
     for (const [id, shown] of Object.entries({ screen: onScreen, pattern: onScreen, elsewhere: !onScreen })) {
-      const group = find(id, HTMLFieldSetElement);
-      group.hidden = !shown;
+      part(id).hidden = !shown;
     }
     diagonal.disabled = !onScreen;
     input("width").disabled = input("height").disabled = onScreen;

@@ -73,6 +73,7 @@ function show(view) {
   document.title = `${view.recording_s === null ? "" : "● Recording · "}gazepipe studio`;
   lesson.show(view);
   if (!lesson.open) (onWatch() ? watch : setup).show(view);
+  if (lesson.open || onWatch()) setup.hide();
 }
 
 addEventListener("hashchange", route);

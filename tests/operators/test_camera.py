@@ -1,0 +1,110 @@
+"""No camera is at hand, so OpenCV's capture and the system's device files have stand-ins."""
+
+import os
+import time
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from gazepipe import InputError, RunError
+from gazepipe.app import doctor
+from gazepipe.operators.sources import camera, devices
+from gazepipe.operators.sources.camera import MJPEG, Camera
+from gazepipe.pipeline import Missing
+
+
+@pytest.fixture
+def webcam(tmp_path, monkeypatch):
+    """Camera 0 of a Linux machine. Like DirectShow, it forgets its format when its rate is set."""
+
+    class Capture:
+        busy, period_s, file, settings = False, 0, tmp_path / "video0", {}
+
+        def open(self, number, _):
+            return number == 0 and self.file.exists() and os.access(self.file, os.R_OK)
+
+        def grab(self):
+            time.sleep(self.period_s)
+            return self.file.exists() and not self.busy
+
+        def retrieve(self):
+            return True, np.zeros((720, 1280, 3), np.uint8)
+
+        def set(self, key, value):
+            self.settings |= {key: value} | ({cv2.CAP_PROP_FOURCC: 0} if key == cv2.CAP_PROP_FPS else {})
+
+        def get(self, key):
+            return self.settings[key]
+
+        def release(self):
+            pass
+
+    for number in (0, 1):
+        (tmp_path / f"video{number}").touch()
+        (about := tmp_path / "about" / f"video{number}").mkdir(parents=True)
+        (about / "index").write_text(f"{number}\n")
+        (about / "name").write_text("Desk Cam: Desk Cam\n")
+    for name, value in {"SYSTEM": "linux", "DEVICES": tmp_path, "DESCRIPTIONS": tmp_path / "about"}.items():
+        monkeypatch.setattr(devices, name, value)
+    monkeypatch.setattr(camera, "RETRY_S", 0)
+    monkeypatch.setattr(cv2, "VideoCapture", Capture)
+    return Capture
+
+
+def test_a_camera_is_asked_for_mjpeg_and_the_smallest_buffer(webcam):
+    Camera().open()
+    assert (webcam.settings[cv2.CAP_PROP_FOURCC], webcam.settings[cv2.CAP_PROP_BUFFERSIZE]) == (MJPEG, 1)
+
+
+@pytest.mark.parametrize(("system", "names"), [("linux", {0: "Desk Cam"}), ("win32", {0: "Camera 0"})])
+def test_cameras_are_listed_without_their_metadata_devices(webcam, monkeypatch, system, names):
+    monkeypatch.setattr(devices, "SYSTEM", system)
+    assert devices.list_cameras() == names
+
+
+@pytest.mark.parametrize(
+    ("system", "fault", "words"),
+    [
+        ("linux", "busy", "it is busy. Close the other program"),
+        ("linux", "forbidden", "forbidden .* usermod -aG video"),
+        ("linux", "unplugged", "it is not plugged in"),
+        ("win32", "busy", "it is busy"),
+        ("darwin", "forbidden", "System Settings > Privacy"),
+    ],
+)
+def test_a_refusal_says_which_fault_and_what_to_do(webcam, monkeypatch, system, fault, words):
+    monkeypatch.setattr(devices, "SYSTEM", system)
+    monkeypatch.setattr(os, "access", lambda *_: fault != "forbidden")  # root may open anything
+    webcam.busy = fault == "busy"
+    if fault == "unplugged":
+        webcam.file.unlink()
+    with pytest.raises(InputError, match=f"Camera 0 cannot be opened: .*{words}"):
+        Camera().open()
+
+
+def test_a_camera_is_picked_up_again(webcam, caplog):
+    (source := Camera()).open()
+    captures = source.read()
+    webcam.file.unlink()
+    assert [capture.value for capture in islice(captures, 3)] == [Missing("no_camera")] * 3
+    assert caplog.text.count("not plugged in") == 1
+    webcam.file.touch()
+    assert next(captures).value.lens.size_px == (1280, 720)
+    assert not source.trouble
+
+
+def test_the_doctor_finds_a_slow_camera_and_a_damaged_profile(webcam, monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("GAZEPIPE_CONFIG", str(tmp_path))
+    monkeypatch.setattr(doctor, "WARM_UP_S", 0)
+    monkeypatch.setattr(doctor, "TIMED_S", 0.3)
+    (tmp_path / "profiles").mkdir()
+    (tmp_path / "profiles/ann.json").write_text("{")
+    webcam.period_s = 0.1
+    with pytest.raises(RunError, match="to fix"):
+        doctor.doctor()
+    report = capsys.readouterr().out
+    assert "FIX Camera 0 (Desk Cam): 1280x720 at " in report
+    for words in ("That is slow. Add light", "ok  Graph webcam", "Port 5577 (zeromq)", "FIX Profile ann", "Speed: the"):
+        assert words in report
