@@ -13,7 +13,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import cycle, islice
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -45,7 +44,7 @@ def free_address() -> str:
 @contextmanager
 def served(config: str, *arguments: str) -> Iterator[Served]:
     source, sink = free_address(), free_address()
-    command = [Path(sys.executable).with_name("gazepipe"), *arguments, "--input", f"zmq+{source}", "--publish", sink]
+    command = [sys.executable, "-m", "gazepipe.app", *arguments, "--input", f"zmq+{source}", "--publish", sink]
     environment = os.environ | {"GAZEPIPE_CONFIG": config}
     with ExitStack() as held:
         process = subprocess.Popen(

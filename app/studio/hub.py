@@ -16,7 +16,8 @@ from .tab import Tab
 MAX_TABS, MAX_ORDER_BYTES = 8, 16 * 1024
 CHECK_S, GOODBYE_S = 0.25, 0.6
 UNSEEN_S = 10  # a recording outlasts a reload, but does not go on with no page to show its sign
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Hub:

@@ -26,6 +26,7 @@ class Live:
         seen = {name: graph.upstream([name]) & feeds.keys() for name in graph.nodes}
         self.branches = {source: [name for name in seen if seen[name] == {source}] for source in feeds}
         self.packet: Packet | None = None
+        self.by_source: dict[str, Packet] = {}  # the newest that each source had a part in
         self.timed: deque[Packet] = deque(maxlen=TIMED_FRAMES)  # without their values
         self.dropped, self.failure = 0, ""
         self._thread = Thread(target=self._work, args=[wake], name="graph", daemon=True)
@@ -40,6 +41,7 @@ class Live:
             with closing(runtime.run(self.graph)) as packets:
                 for packet in packets:
                     self.packet, self.dropped = packet, self.dropped + packet.dropped
+                    self.by_source |= {source: packet for source in self.branches if source in packet.spans_s}
                     self.timed.append(replace(packet, values={}))
                     wake()
         except (InputError, RunError) as error:

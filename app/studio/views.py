@@ -101,9 +101,9 @@ def _graph(session: Session) -> dict[str, Any] | None:
 
 def _by_type(session: Session, source: str) -> dict[type, Any]:
     """The newest frame's last value of each type, among the nodes that see only that source."""
-    if not ((live := session.live) and (packet := live.packet)):
+    if not ((live := session.live) and (packet := live.by_source.get(source))):
         return {}
-    return {type(packet.values[name]): packet.values[name] for name in live.branches.get(source, ())}
+    return {type(packet.values[name]): packet.values[name] for name in live.branches[source]}
 
 
 PARTS = {"setup": _setup, "cameras": _cameras, "previews": _previews, "eyes": _eyes, "graph": _graph}

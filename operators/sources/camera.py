@@ -11,6 +11,7 @@ from .base import NO_CAMERA, RETRY_S, FrameSource
 from .devices import BACKEND, why_dark
 
 MJPEG = cv2.VideoWriter.fourcc(*"MJPG")
+TRIES = 3  # a damaged picture is no reason to reconnect
 log = logging.getLogger("gazepipe")
 
 
@@ -32,29 +33,38 @@ class Camera(FrameSource):
 
     def open(self) -> None:
         self._device = cv2.VideoCapture()
-        if not ((opened := self._connect()) and self._device.grab()):
+        if not ((opened := self._connect()) and self._take()):
             self._device.release()
             raise InputError(f"Camera {self.number} cannot be opened: {why_dark(self.number, opened=opened)}")
 
     def read(self) -> Iterator[Capture[Frame]]:
         while True:
-            grabbed = self._device.grab()
-            now = time.perf_counter(), time.time()  # before decoding, which is slow
-            if grabbed:
+            if capture := self._take():
                 self.trouble = ""
-                decoded, image = self._device.retrieve()
-                yield self.capture(image if decoded else None, *now)
+                yield capture
             else:
-                yield Capture(NO_CAMERA, *now)
+                yield Capture(NO_CAMERA, time.perf_counter(), time.time())
                 self._reconnect()
 
     def close(self) -> None:
         self._device.release()
 
+    def _take(self) -> Capture[Frame] | None:
+        for _ in range(TRIES):
+            if not self._device.grab():
+                break
+            now = time.perf_counter(), time.time()  # before decoding, which is slow
+            decoded, image = self._device.retrieve()
+            if BACKEND == cv2.CAP_DSHOW:  # it waits for the frame in `retrieve`
+                now = time.perf_counter(), time.time()
+            if decoded:
+                return self.capture(image, *now)
+        return None
+
     def _reconnect(self) -> None:
         self._device.release()
         time.sleep(RETRY_S)
-        if (opened := self._connect()) and self._device.grab():
+        if (opened := self._connect()) and self._take():
             return
         if (trouble := f"Camera {self.number} has stopped: {why_dark(self.number, opened=opened)}") != self.trouble:
             self.trouble = trouble

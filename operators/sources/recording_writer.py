@@ -9,6 +9,7 @@ from queue import Full, Queue
 from threading import Thread
 
 import av
+import cv2
 import numpy as np
 from ruamel.yaml import YAML
 
@@ -82,7 +83,8 @@ class Track:
                 tick = max(round((capture.time_s - zero_s) / TICK_S), tick + 1)
                 # The time goes first, so that no frame on disk lacks one.
                 times.write(f"{len(self.unix_times)},{float(tick * TICK_S):.6f},{unix_time:.6f}\n")
-                picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame.image[:height_px, :width_px]), "bgr24")
+                planes = cv2.cvtColor(frame.image[:height_px, :width_px], cv2.COLOR_BGR2YUV_I420)
+                picture = av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), "yuv420p")
                 picture.pts, picture.time_base = tick, TICK_S
                 video.mux(stream.encode(picture))
                 self.unix_times.append(unix_time)

@@ -119,10 +119,13 @@ def tab(browser, link, size_px=(1920, 1080), **options):
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith((link, "data:")) or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith((link.split("#")[0], "data:")) or faults.append(request.url),
+        )
         page.goto(link)
         yield page
-    assert not faults
+    assert not faults, faults
 
 
 def chromium(browser, *flags, **options):

@@ -41,7 +41,9 @@ def test_from_an_empty_configuration_to_live_gaze(browser, config, tmp_path):
         tab(browser, studio.link, (1280, 720), device_scale_factor=1.5) as page,
     ):
         page.wait_for_selector("#hint.good")
+        page.wait_for_selector("#start[data-left]")  # it would start by itself, but a key holds it
         tab_to(page, "diagonal")
+        assert page.get_attribute("#start", "data-left") is None
         page.keyboard.type(str(DIAGONAL_IN))
         tab_to(page, "name")
         page.keyboard.type("Zoë B")
@@ -51,8 +53,9 @@ def test_from_an_empty_configuration_to_live_gaze(browser, config, tmp_path):
         person_s = follow_dots(page, person, until="#result")
         assert page.evaluate("!!document.fullscreenElement")
         checked_mm = float(page.inner_text("#error-mm"))
-        page.keyboard.press("Enter")
-        page.wait_for_selector("#status.good")
+        page.wait_for_selector("#keep[data-left]:focus")
+        page.evaluate("() => { const now = performance.now.bind(performance); performance.now = () => now() + 8000 }")
+        page.wait_for_selector("#status.good")  # saved, with no hands
         live_mm = np.mean([live_error_mm(page, person, point) for point in GLANCES])
         print(f"{person_s:.1f} s of the person's frames; {checked_mm} mm on fresh points, {live_mm:.1f} mm live")
         assert person_s < 30

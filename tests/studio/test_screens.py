@@ -18,7 +18,9 @@ def first_dot(browser):
         page, orders = browser.new_page(no_viewport=True), []
         page.on("websocket", lambda socket: socket.on("framesent", lambda sent: orders.append(json.loads(sent))))
         page.goto(studio.link)
-        wait_until(lambda: "not plugged in" in page.inner_text("#lost") and any("area" in each for each in orders))
+        # Any look into the page would count as a gesture, and let it fill the screen.
+        wait_until(lambda: page.wait_for_timeout(1) or any("area" in each for each in orders))
+        page.wait_for_selector("#lost:text('not plugged in')")
         (plan,), (shown,) = ([each for each in orders if key in each] for key in ("surface", "area"))
         assert plan["surface"] == {"size_mm": [422.7, 281.8], "size_px": list(SCREEN_PX)}
         box, (left, top, width, height) = page.locator("#dot").bounding_box(), shown["area"]

@@ -24,7 +24,8 @@ export const input = (id) => find(id, HTMLInputElement);
  * @param {...(Node | string)} children
  */
 export function html(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   element.append(...children);
   return element;
 }

@@ -2,12 +2,16 @@
 
 import { html, part, svg } from "./dom.js";
 
-const OPEN_LINES = ["cone", "axis"];
+const DIRECTIONS = ["cone", "axis"];
 
 /** @param {Eye} eye */
 function shapes(eye) {
   return Object.entries(eye.shapes).flatMap(([name, lines]) =>
-    lines.map((line) => svg(OPEN_LINES.includes(name) ? "polyline" : "polygon", { class: name, points: line.join(" ") })),
+    lines.flatMap((line) => {
+      const attributes = { class: name, points: line.join(" ") };
+      if (!DIRECTIONS.includes(name)) return svg("polygon", attributes);
+      return [svg("polyline", attributes), svg("circle", { class: name, cx: line[1][0], cy: line[1][1], r: 1 })];
+    }),
   );
 }
 

@@ -79,7 +79,8 @@ async function start() {
   tell("Allow this page to use the camera.");
   const facingMode = input("front").checked ? "user" : "environment";
   try {
-    stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode, width: 1920, height: 1080, frameRate: 30 } });
+    const wishes = { facingMode, width: 1920, height: 1080, frameRate: 30, resizeMode: "none" };
+    stream = await navigator.mediaDevices.getUserMedia({ video: wishes });
   } catch (error) {
     const forbidden = error instanceof Error && error.name === "NotAllowedError";
     return tell(forbidden ? "The camera is forbidden. Allow it in this site's settings." : "The camera is busy or missing. Close other apps.");

@@ -12,7 +12,7 @@ class Tile {
   trouble = html("span", { className: "trouble" });
   size = html("small", {});
   radio = html("input", { type: "radio", name: "camera" });
-  place = document.createElement("select"); // in its stead, for a graph with several sources
+  place = html("select", {}); // in its stead, for a graph with several sources
 
   /**
    * @param {string} label

@@ -26,8 +26,9 @@ const edge = (free, taken) => (free >= 0 && free <= taken ? 0 : free);
 
 /** @returns {[left: number, top: number, width: number, height: number]} */
 export function area() {
-  if (document.fullscreenElement) return [0, 0, 1, 1];
   const [width, height] = [innerWidth * zoom(), innerHeight * zoom()];
+  // Full screen may still leave a strip, as beside a camera's notch.
+  if (Math.hypot(screen.width - width, screen.height - height) < 3) return [0, 0, 1, 1];
   const border = Math.min(Math.max(0, outerWidth - width), WIDEST_BORDERS) / 2;
   const [x, y] = inset ?? [border, Math.max(0, outerHeight - height - border)];
   const left = screenX + x - (screen.left ?? edge(screen.availLeft ?? 0, screen.width - screen.availWidth));

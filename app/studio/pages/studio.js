@@ -2,6 +2,7 @@
 
 import { openSocket, part, write } from "./dom.js";
 import { LessonPage } from "./lesson.js";
+import { leaveFullScreen } from "./screen.js";
 import { SetupPage } from "./setup.js";
 import { WatchPage } from "./watch.js";
 
@@ -51,6 +52,7 @@ function tell(notice) {
   noticed = notice.number;
   write(part("notice"), notice.text);
   part("notice").classList.toggle("bad", notice.bad);
+  if (notice.bad) leaveFullScreen();
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => write(part("notice"), ""), NOTICE_MS * (notice.bad ? 3 : 1));
 }

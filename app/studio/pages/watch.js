@@ -16,6 +16,7 @@ const STATUSES = {
   iris_too_small: "Iris too small",
   looking_away: "Looking away",
   no_camera: "No camera",
+  no_frame: "No frame",
 };
 
 export class WatchPage {
