@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from .inputs import recording_of
-from .operators.clicks.click_log import CLICKS_FILE, read_clicks
+from .operators.clicks.click_log import read_clicks
 from .operators.clicks.filters import ClickFilter
 from .operators.clicks.study import Study, look_during
 from .operators.messages import MONITOR, Surface
-from .operators.sources.recording_format import read_description
+from .operators.sources.recording_format import CLICKS_FILE, read_description
 from .pipeline import InputError
 from .pipeline.calibration import Calibration
 from .pipeline.codec import from_plain

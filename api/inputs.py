@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .operators.sources.media import PICTURE_SUFFIXES
-from .operators.sources.recording_format import DESCRIPTION_FILE, TARGETS_FILE, is_recording, read_description
+from .operators.sources.recording_format import CLICKS_FILE, DESCRIPTION_FILE, TARGETS_FILE, is_recording, read_description
 from .pipeline import InputError
 from .pipeline.errors import suggest
 from .pipeline.graph import Graph
@@ -82,8 +82,8 @@ def files_read(graph: Graph) -> list[Path]:
     """What an output must not overwrite."""
     paths = [Path(node.parameters["path"]) for node in graph.sources if "path" in node.parameters]
     for folder in filter(is_recording, paths.copy()):
-        frames = (camera.frames for camera in read_description(folder).cameras.values())
-        paths += [folder / name for name in (DESCRIPTION_FILE, TARGETS_FILE, *frames)]
+        named = (name for camera in read_description(folder).cameras.values() for name in (camera.frames, camera.times))
+        paths += [folder / name for name in (DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE, *named) if name]
     return paths
 
 
@@ -104,6 +104,8 @@ def _reading(node: Node, given: Any) -> Node:
 def _source_for(given: Any) -> tuple[str, dict[str, Any]]:
     if isinstance(given, int) or (isinstance(given, str) and given.isdecimal()):
         return "camera", {"number": int(given)}
+    if isinstance(given, str) and given == "phone" and not Path(given).exists():
+        return "phone", {}
     if isinstance(given, str) and given.startswith(ZEROMQ_PREFIX):
         return "zeromq_frames", {"address": given.removeprefix(ZEROMQ_PREFIX)}
     if isinstance(given, str) and re.match(r"\w\w+://", given):

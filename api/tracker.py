@@ -14,10 +14,9 @@ from . import graphs
 from .accuracy import Accuracy, cross_validate, unusable_targets
 from .clicks import TUTOR, learn_from_log, with_clicks, with_tutor
 from .inputs import Input, recording_of, with_input
-from .operators.clicks.click_log import CLICKS_FILE
 from .operators.messages import Gaze, Surface, Target
 from .operators.sinks.row import GazePoint, gaze_point
-from .operators.sources.recording_format import TARGETS_FILE, read_description, read_targets
+from .operators.sources.recording_format import CLICKS_FILE, TARGETS_FILE, read_description, read_targets
 from .pipeline import InputError, runtime
 from .pipeline.calibration import Calibration
 from .pipeline.files import check_writable

@@ -27,7 +27,7 @@ def calibrate(
     browser: Browser = True,
 ) -> None:
     """Learns a person's eyes and where the screen is, from looks at known points."""
-    given = options.read_inputs([str(inputs)] if isinstance(inputs, Path) else inputs)
+    given = options.read_inputs(inputs)
     if isinstance(given, str) and (Path(given).exists() or not re.match(r"\d+$|phone$|\w[\w+]+://", given)):
         from_recording(graph, Path(given), profile, settings, placement, host)
         return

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from .calibrate import calibrate
+from .calibrate import from_recording
 from .run import run
 
 SAMPLE = Path(__file__).with_name("sample")
@@ -19,7 +19,7 @@ def demo(folder: Annotated[Path, Argument(file_okay=False, help="Where to write.
     folder.mkdir(parents=True, exist_ok=True)
     profile, table, video = (folder / name for name in ("profile.json", "gaze.csv", "gaze.mp4"))
     print("Calibrating on a simulated person who looks at 13 points.")
-    calibrate("webcam", SAMPLE / "calibration", profile)
+    from_recording("webcam", SAMPLE / "calibration", profile)
     print("Tracking the same person at 24 other points, with a freely moving head.", flush=True)
     run("webcam", [str(SAMPLE / "test")], profile, [table, video])
 

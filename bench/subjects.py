@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,31 @@ from .truth import Truth
 class Take:
     packets: list[Packet]
     targets: dict[int, Target]
-    truth: Truth
+    recording: Path
 
     @classmethod
     def measure(cls, tracker: Tracker, recording: Path) -> "Take":
         calibration = Calibration(with_input(tracker.graph, recording))
         packets = [calibration.trimmed(packet) for packet in tracker.packets(calibration.front)]
-        return cls(packets, read_targets(recording), Truth(recording))
+        return cls(packets, read_targets(recording), recording)
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.recording)
+
+    @property
+    def each_target(self) -> list[Target | None]:
+        return [self.targets.get(frame) for frame in range(len(self.packets))]
+
+    def errors_mm(self, answers: list[Any]) -> Array:
+        """Before smoothing, for each frame with a target; NaN for one that is not valid."""
+        misses_mm = [
+            np.subtract(gaze.raw_point, (to.x, to.y)) * to.surface.size_mm
+            if isinstance(gaze := answers[frame], Gaze)
+            else (np.nan,) * 2
+            for frame, to in self.targets.items()
+        ]
+        return np.asarray(np.linalg.norm(np.array(misses_mm), axis=1))
 
     def edited(self, node: str, edit: Callable[[Any, Truth, int], Any], kind: type) -> "Take":
         """With each of a node's values of that kind replaced."""
@@ -54,16 +73,8 @@ class Subject:
     def answers(self, graph: Graph) -> list[Any]:
         """For each frame of the test."""
         calibration, take = Calibration(graph), self.calibration
-        learned = calibration.fit(take.packets, [take.targets.get(frame) for frame in range(len(take.packets))])
+        learned = calibration.fit(take.packets, take.each_target)
         return calibration.replay(learned, self.test.packets)
 
     def errors_mm(self, graph: Graph) -> Array:
-        """Before smoothing, for each frame with a target; NaN for one that is not valid."""
-        answers = self.answers(graph)
-        misses_mm = [
-            np.subtract(gaze.raw_point, (to.x, to.y)) * to.surface.size_mm
-            if isinstance(gaze := answers[frame], Gaze)
-            else (np.nan,) * 2
-            for frame, to in self.test.targets.items()
-        ]
-        return np.asarray(np.linalg.norm(np.array(misses_mm), axis=1))
+        return self.test.errors_mm(self.answers(graph))

@@ -1,4 +1,5 @@
-# Two or more cameras, joined by geometry. Given other cameras than these, the graph grows a branch for each.
+# Two or more cameras, joined by geometry.
+# Given other cameras than these three, the graph gets a branch for each.
 tolerance_s: 0.035
 nodes:
   centre:      {op: camera, number: 0}

@@ -1,4 +1,5 @@
-# Three webcams along the top of a screen, and the network of Tri-Cam. Left and right are as the person sees them.
+# Three webcams along the top of a screen, and the network of Tri-Cam.
+# Left and right are as the person sees them.
 tolerance_s: 0.035
 nodes:
   centre:      {op: camera, number: 0}

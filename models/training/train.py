@@ -26,7 +26,6 @@ class Trainer:
     def __init__(
         self, eyes: list[LabelledEye], *, start: Path | None = None, plain_loss: bool = False, seed: int = 0
     ) -> None:
-        torch.manual_seed(seed)
         self._device, self._plain_loss = best_device(), plain_loss
         self._fresh = Augmented(eyes, BATCH_SIZE if self._device.type == "cpu" else GPU_FRESH_SIZE, seed)
         self.network = EyeNetwork.load(start) if start else EyeNetwork()

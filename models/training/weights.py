@@ -24,6 +24,10 @@ class Layer(nn.Module):
         return functional.relu(self.norm(self.conv(features)))
 
 
+def seed_training(seed: int) -> None:
+    torch.manual_seed(seed)
+
+
 def best_device() -> torch.device:
     torch.backends.cudnn.benchmark = True
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")

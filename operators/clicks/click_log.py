@@ -4,8 +4,6 @@ from ...pipeline import Feed, InputError
 from ...pipeline.table import read_table
 from ..messages import Click
 
-CLICKS_FILE = "clicks.csv"
-
 
 class ClickLog(Feed[Click]):
     """Replays a file of clicks, each at the moment of its release."""

@@ -17,6 +17,7 @@ SHARED_ERROR = 0.15  # the share of a frame's error variance that the whole look
 USUAL_NOISE, USUAL_NOISE_WEIGHT = 0.65, 8  # in the frames' own spreads, and counted as this many samples
 DISAGREEMENT_WEIGHT = 0.3  # of half the gap between the eyes' points, against the error of their blend
 OUTLIER_SPREADS = 3.5
+CAUTION = 3  # with doubtful targets, mere agreement among frames would otherwise decide the fit
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
     both_open = DISAGREEMENT_WEIGHT * (looks.shares.min(1, keepdims=True) > 0)
 
     # A doubtful target adds an error that its whole look shares. It does not part the eyes, though.
-    own = 1 / (1 + (looks.doubts_mm / USUAL_NOISE / looks.spreads_mm) ** 2)
-    blend_spreads_mm, blend_shared = looks.spreads_mm / np.sqrt(own), 1 - (1 - SHARED_ERROR) * own
-    spreads_mm = np.stack([blend_spreads_mm, looks.spreads_mm], axis=1).repeat(2, axis=1)
+    sure = looks.doubts_mm == 0
+    own_mm = looks.spreads_mm * np.where(sure, 1, CAUTION)
+    blend_mm = np.hypot(own_mm, looks.doubts_mm / USUAL_NOISE)
+    blend_shared = 1 - (1 - SHARED_ERROR) * (own_mm / blend_mm) ** 2
+    spreads_mm = np.stack([blend_mm, own_mm], axis=1).repeat(2, axis=1)
 
     def misses(deviations: Array) -> Array:
         """(tries, frames, 4): the blend's miss and the eyes' disagreement, in spreads."""
@@ -63,7 +66,7 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
             sloped_at, slopes = deviation.copy(), (misses(deviation + STEP_SIZE * identity) - now) / STEP_SIZE
         if round_number >= TRUSTING_ROUNDS:
             trust = _trust(now[0, :, :2], noise, looks.settled)
-        tries = np.concatenate([now, slopes])
+        tries = np.concatenate([now, slopes - _flattery(now[0], slopes, spreads_mm, trust, looks)])
         blends = _whiten(tries[..., :2] / noise, trust, looks.look, blend_shared)
         whitened = np.concatenate([blends, _whiten(tries[..., 2:] / noise, trust, looks.look, SHARED_ERROR)], axis=-1)
         residuals, jacobian = whitened[0], whitened[1:]
@@ -73,9 +76,9 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
         deviation += step / max(1, abs(step).max() / 2)  # far from the answer the linear step overshoots
         if round_number >= TRUSTING_ROUNDS:
             # Fitting uses up some of the samples, so the rest must speak for the noise.
-            used = ((covariance @ flat) * flat).sum(0).reshape(residuals.shape)[:, :2].sum(0)
-            energy = (residuals[:, :2] ** 2).sum(0) * noise**2 + USUAL_NOISE_WEIGHT * USUAL_NOISE**2
-            noise = np.sqrt(energy / (np.maximum(trust.sum() - used, 0) + USUAL_NOISE_WEIGHT))
+            used = ((covariance @ flat) * flat).sum(0).reshape(residuals.shape)[sure, :2].sum(0)
+            energy = (residuals[sure, :2] ** 2).sum(0) * noise**2 + USUAL_NOISE_WEIGHT * USUAL_NOISE**2
+            noise = np.sqrt(energy / (np.maximum(trust[sure].sum() - used, 0) + USUAL_NOISE_WEIGHT))
             if round_number > TRUSTING_ROUNDS + 1 and abs(step).max() < SETTLED_STEP:
                 break
     return Fit(usual + deviation @ basis, noise, trust)
@@ -88,10 +91,26 @@ def _trust(misses: Array, noise: Array, settled: Array) -> Array:
     return np.asarray(1 / (1 + (distances / scale) ** 4) ** 2)
 
 
+def _flattery(misses: Array, slopes: Array, spreads_mm: Array, trust: Array, looks: Looks) -> Array:
+    """The part of the slopes that comes from shrinking all points toward their middle, and the noise with them.
+
+    That looks like a better fit within each look. Where the targets are doubtful, it would outweigh them.
+    """
+    points_mm = misses[:, :2] * spreads_mm[:, :2] + looks.targets_mm
+    points_mm -= trust @ points_mm / trust.sum()
+    weighted_mm = points_mm * trust[:, None]
+    gains = np.einsum("pfa,fa->pa", slopes[..., :2], spreads_mm[:, :2] * weighted_mm) / (weighted_mm * points_mm).sum(0)
+    starts = np.flatnonzero(np.diff(looks.look, prepend=-1))
+    misses_mm, totals = misses * spreads_mm, np.add.reduceat(trust, starts) + 1e-12
+    misses_mm[:, :2] -= (np.add.reduceat(misses_mm[:, :2] * trust[:, None], starts) / totals[:, None])[looks.look]
+    return np.asarray(np.tile(gains, 2)[:, None] * (misses_mm / spreads_mm))
+
+
 def _whiten(misses: Array, trust: Array, look: Array, shared: Array | float) -> Array:
     """Frames of one look err together, so a long look counts for less than its number of frames."""
-    scale, common = np.sqrt(trust / (1 - shared)), np.sqrt(trust * shared / (1 - shared))
     starts = np.flatnonzero(np.diff(look, prepend=-1))
+    within_look = trust / (np.maximum.reduceat(trust, starts)[look] + 1e-12)  # a wrong look is wrong as a whole
+    scale, common = np.sqrt(trust / (1 - shared)), np.sqrt(within_look * shared / (1 - shared))
     strengths = np.add.reduceat(common**2, starts) + 1e-9
     discounts = (1 - 1 / np.sqrt(1 + strengths)) / strengths
     scaled = misses * scale[:, None]

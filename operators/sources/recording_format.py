@@ -9,13 +9,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloa
 
 from ...pipeline import InputError
 from ...pipeline.errors import suggest
-from ...pipeline.table import Row, read_table
+from ...pipeline.table import read_table
 from ...pipeline.yaml_file import read_as
 from ..messages import Surface, Target
 from .base import Intrinsics
 
-DESCRIPTION_FILE, TARGETS_FILE = "recording.yaml", "targets.csv"
-BEYOND_THE_EDGE = 0.5  # a fraction further outside the surface than this is taken for pixels or millimetres
+DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE = "recording.yaml", "targets.csv", "clicks.csv"
 
 
 def _lower_keys(mapping: Any) -> Any:
@@ -78,7 +77,7 @@ def read_targets(folder: Path) -> dict[int, Target]:
     for row in read_table(path, ("frame", "x", "y")):
         if row.text("x") or row.text("y"):
             frame = row.index("frame")
-            target = Target(*read_point(row), description.surface_called(row.text("surface"), row.origin))
+            target = Target(*row.fractions(), description.surface_called(row.text("surface"), row.origin))
             if targets.setdefault(frame, target) != target:
                 raise InputError(f"{row.origin}: frame {frame} already has another target. Keep one.")
     return targets
@@ -93,13 +92,3 @@ def read_times(path: Path) -> Iterator[tuple[float, float | None]]:
         yield row.number("t"), row.number("unix_time") if row.text("unix_time") else None
         count += 1
     raise InputError(f"{path} has no time for frame {count}. Add the rest, or take `times` out of {DESCRIPTION_FILE}.")
-
-
-def read_point(row: Row) -> tuple[float, float]:
-    x, y = row.number("x"), row.number("y")
-    if not all(-BEYOND_THE_EDGE <= value <= 1 + BEYOND_THE_EDGE for value in (x, y)):
-        raise InputError(
-            f"{row.origin}: ({x:g}, {y:g}) is far off the surface. "
-            "Points are fractions from 0 to 1, so divide pixels by its size."
-        )
-    return x, y

@@ -12,10 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from bench.rig import scenes
-from bench.rig.assets import Assets
-from bench.rig.person import Person
-from bench.rig.recordings import Conditions, render_set
-from bench.rig.renderer import Renderer
+from bench.rig.recordings import Conditions, Sitting, render_sittings
 from gazepipe.app.studio.patterns import CHECKS, DOTS
 from tests.studio.actors import GLANCES, PERSON
 
@@ -24,7 +21,7 @@ SEED = 7
 if __name__ == "__main__":
     scene = scenes.webcam(np.random.default_rng(SEED), scenes.SWAYING)
     task = scenes.Task(np.array(DOTS["13"] + CHECKS + GLANCES), 5, scenes.SWAYING)
-    scene = replace(scene, calibration=task, test=replace(task, targets=task.targets[:1], frames_each=1))
+    scene = replace(scene, tasks={"calibration": task})
     with TemporaryDirectory() as work:
-        render_set(Renderer(), Person(Assets(Path(sys.argv[1])), SEED), scene, Conditions(quality=21), Path(work))
+        render_sittings(Path(sys.argv[1]), [Sitting(SEED, scene, Conditions(quality=21), Path(work))])
         shutil.copytree(Path(work, "calibration"), PERSON, ignore=shutil.ignore_patterns("*.npz"), dirs_exist_ok=True)

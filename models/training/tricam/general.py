@@ -23,7 +23,7 @@ UNADAPTED_WEIGHT, TURN_WEIGHT = 0.15, 2
 def train(network: TricamNetwork, people: Samples, steps: int = STEPS) -> Iterator[float]:
     """`people` has a row for each. Yields each step's error after calibration, in millimetres."""
     device = best_device()
-    people = Samples(*map(torch.cat, zip(people, people.mirrored(), strict=True))).to(device)
+    people = Samples.joined([people, people.mirrored()]).to(device)
     turn = nn.Linear(EYE_FEATURES, 2)  # a lesson for each image alone, which is far richer than one point for six
     whole = nn.ModuleList([network, turn]).to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     wide = {weight for weight in whole.parameters() if weight.ndim > 1 and min(weight.shape[:2]) >= 16}

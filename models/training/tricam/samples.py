@@ -1,13 +1,18 @@
 """Aligned samples, and the mishaps that training adds to them."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from ....pipeline import InputError
+from ....pipeline.codec import MALFORMED
 from ...tricam import ABSENT, EYE_SIZE_PX
 
 
@@ -20,9 +25,19 @@ class Samples(NamedTuple):
     turns: Tensor  # each eye's optical axis across its own image; only the simulator knows it
 
     @classmethod
+    def of(cls, arrays: Mapping[str, NDArray[Any]]) -> "Samples":
+        return cls(*(torch.from_numpy(arrays[name]) for name in cls._fields))
+
+    @classmethod
     def read(cls, path: Path) -> "Samples":
-        with np.load(path) as stored:
-            return cls(*(torch.from_numpy(stored[name]) for name in cls._fields))
+        try:
+            return cls.of(np.load(path))
+        except (*MALFORMED, BadZipFile) as error:
+            raise InputError(f"{path} holds no Tri-Cam samples. Give a recording's folder, or a rendered .npz.") from error
+
+    @classmethod
+    def joined(cls, parts: Iterable["Samples"]) -> "Samples":
+        return cls(*map(torch.cat, zip(*parts, strict=True)))
 
     def at(self, index: Tensor | slice) -> "Samples":
         return Samples(*(part[index] for part in self))

@@ -1,0 +1,15 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+
+def forget_clicks(profile: Annotated[Path, Argument(metavar="FILE|NAME")]) -> None:
+    """Takes what clicks taught out of a profile, and restores its explicit calibration."""
+    from ..operators.clicks.study import without_clicks
+    from ..pipeline.profile import Profile
+    from ..profiles import profile_path
+
+    path = profile_path(profile)
+    without_clicks(Profile.load(path)).save(path)
+    print(f"{path} holds its explicit calibration alone.")
