@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from pydantic import PositiveInt
+
 from ...models import CPU, FOLDER
 from ...pipeline import Missing, Operator
 from ..geometry.head import TEMPLATE_FILE, locate_head
@@ -14,9 +16,11 @@ class FaceMesh(Operator):
     """A folder with `face_detector.onnx` and `face_mesh.onnx`, in place of the built-in ones."""
     provider: str = CPU
     """onnxruntime's execution provider."""
+    mesh_every: PositiveInt = 6
+    """The mesh runs on at least one of this many frames. Between, optical flow carries it while the face stays rigid."""
 
     def open(self) -> None:
-        self._tracker = FaceTracker(self.models or FOLDER, self.provider)
+        self._tracker = FaceTracker(self.models or FOLDER, self.provider, self.mesh_every)
 
     def reset(self) -> None:
         self._tracker.reset()

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ...models.loader import Network
 from ..geometry import Array
+from .keyframe import Keyframe
+from .square import Square
 
 DETECTOR_FILE, MESH_FILE = "face_detector.onnx", "face_mesh.onnx"
 DETECTOR_PX, MESH_PX = 128, 192
-MARGIN = 1.5  # the mesh was trained on crops this much wider than the face
 RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
 MAX_CANDIDATES, SAME_FACE = 3, 0.4  # the detector gives several boxes for each face
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
 SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
+EAGER_FRAMES = 3  # after so many without a face, each frame gets one of the detector's two views
 # The middle of each of the detector's cells, once for each box that the cell proposes.
 ANCHORS_PX = np.concatenate(
     [
@@ -26,54 +26,49 @@ ANCHORS_PX = np.concatenate(
 )
 
 
-class Square(NamedTuple):
-    centre_px: complex
-    side_px: complex  # the vector along its top edge, so it holds the size and the tilt
-
-    @classmethod
-    def around(cls, centre_px: complex, size_px: float, eye_line_px: complex) -> "Square":
-        return cls(centre_px, MARGIN * size_px * eye_line_px / (abs(eye_line_px) or 1))
-
-    def picture_from_crop(self, crop_px: int) -> Array:
-        step = self.side_px / crop_px
-        corner = self.centre_px - self.side_px * (0.5 + 0.5j)
-        return np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
-
-    def distance_to(self, other: "Square") -> float:
-        return (abs(self.centre_px - other.centre_px) + abs(self.side_px - other.side_px)) / abs(self.side_px)
-
-
 class FaceTracker:
-    def __init__(self, folder: Path, provider: str) -> None:
+    """The mesh runs on at least one of every `mesh_every` frames, and the detector only when the face is lost."""
+
+    def __init__(self, folder: Path, provider: str, mesh_every: int = 1) -> None:
         self._detector, self._mesh = Network(folder / DETECTOR_FILE, provider), Network(folder / MESH_FILE, provider)
+        self._mesh_every = mesh_every
         self.reset()
 
     def reset(self) -> None:
         self._square: Square | None = None
         self._step_px: complex | None = None  # how far the face moved in the last frame; None while it is lost
+        self._keyframe: Keyframe | None = None
+        self._frames_carried = self._frames_lost = 0
 
     def landmarks_px(self, image: Array) -> Array | None:
-        """The mesh's x, y and depth. The detector runs only when the face has been lost."""
-        last = self._square
-        if last and self._step_px is not None:
-            found = self._settle(image, Square(last.centre_px + MOMENTUM * self._step_px, last.side_px))
-            if found is not None and self._square:
+        """The mesh's x, y and depth."""
+        if (last := self._square) and self._step_px is not None:
+            found = self._follow(image, last.moved(MOMENTUM * self._step_px))
+            if found is not None:
                 self._step_px = self._square.centre_px - last.centre_px
                 return found
         for square in self._candidates(image):
             if (found := self._settle(image, square)) is not None:
-                self._step_px = 0j
+                self._step_px, self._frames_lost = 0j, 0
                 return found
-        self._step_px = None
+        self._step_px, self._frames_lost = None, self._frames_lost + 1
         return None
+
+    def _follow(self, image: Array, square: Square) -> Array | None:
+        self._frames_carried += 1
+        fresh = self._keyframe if self._frames_carried < self._mesh_every else None
+        if fresh and (carried := fresh.carried(image, square.centre_px)):
+            self._square = Square(carried[1], square.side_px)
+            return carried[0]
+        return self._settle(image, square)
 
     def _settle(self, image: Array, square: Square) -> Array | None:
         for _ in range(3):
-            crop, picture_from_crop = _cut(image, square, MESH_PX)
-            points, presence = self._mesh(crop)
+            crop, picture_from_crop = square.cut(image, MESH_PX)
+            points, presence = self._mesh(crop[None])
             if presence.item() < 0:
                 return None
-            across = points.reshape(-1, 3).T.astype(float)
+            across = points.reshape(-1, 3).T.astype(float, order="C")
             across[:2] = picture_from_crop[:, :2] @ across[:2] + picture_from_crop[:, 2:]
             across[2] *= abs(square.side_px) / MESH_PX
             low, high = across[:2].min(1), across[:2].max(1)
@@ -81,15 +76,17 @@ class FaceTracker:
             used, square = square, Square.around(complex(*(low + high) / 2), max(high - low), complex(*eye_line_px))
             if used.distance_to(square) < SETTLED:
                 break
-        self._square = square
+        self._square, self._frames_carried = square, 0
+        self._keyframe = Keyframe(image, across.T, square) if self._mesh_every > 1 else None
         return across.T
 
     def _candidates(self, image: Array) -> Iterator[Square]:
         height, width = image.shape[:2]
         # In a wide picture a face at arm's length is almost too small for the detector, so it also tries the middle.
-        for side_px in dict.fromkeys((max(width, height), min(width, height))):
-            crop, picture_from_crop = _cut(image, Square(complex(width, height) / 2, side_px), DETECTOR_PX)
-            boxes, scores = (output[0] for output in self._detector(crop))
+        sides_px = list(dict.fromkeys((max(width, height), min(width, height))))
+        for side_px in sides_px if self._frames_lost < EAGER_FRAMES else [sides_px[self._frames_lost % len(sides_px)]]:
+            crop, picture_from_crop = Square(complex(width, height) / 2, side_px).cut(image, DETECTOR_PX)
+            boxes, scores = (output[0] for output in self._detector(crop[None]))
             sure, zoom, corner_px = scores[:, 0] > 0, picture_from_crop[0, 0], picture_from_crop[:, 2]
             squares = [
                 Square.around(
@@ -103,9 +100,3 @@ class FaceTracker:
                 if squares:
                     yield (tried := squares[0])
                     squares = [square for square in squares if tried.distance_to(square) > SAME_FACE]
-
-
-def _cut(image: Array, square: Square, size_px: int) -> tuple[Array, Array]:
-    picture_from_crop = square.picture_from_crop(size_px)
-    crop = cv2.warpAffine(image, picture_from_crop, (size_px, size_px), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return crop[None], picture_from_crop

@@ -15,6 +15,7 @@ from .camera import Lens, camera_from_view
 
 TEMPLATE_FILE = FOLDER / "face_template.csv"
 EYEBALLS_MM = np.array([[31.5, 0, 0], [-31.5, 0, 0]])  # in the head
+OUTER_CORNERS, OUTER_CORNERS_MM = [33, 263], 90  # the landmarks of the eyes' outer corners, and how far apart they are
 PLAUSIBLE_DISTANCE_MM = 400, 800  # a guessed lens that puts the person outside this is the wrong guess
 
 
@@ -66,25 +67,22 @@ def _plausible_mm(distance_mm: float) -> float:
 
 
 @cache
-def _template() -> tuple[Array, Array]:
+def _template() -> tuple[Array, Array, Array]:
+    """Which landmarks it has, their middle, and their offsets from that over the sum of all their squares."""
     table = np.loadtxt(TEMPLATE_FILE, delimiter=",", skiprows=1)
-    return table[:, 0].astype(int), table[:, 1:]
+    offsets_mm = table[:, 1:] - table[:, 1:].mean(0)
+    return table[:, 0].astype(int), table[:, 1:].mean(0), offsets_mm / np.vdot(offsets_mm, offsets_mm)
 
 
 def locate_head(landmarks_px: Array, lens: Lens) -> Head:
-    indices, template_mm = _template()
-    points_px = landmarks_px[indices]
-    rough = Head(lens, *align(template_mm, points_px))
-    picture_from_view = rough.picture_from_view()
-    points_px[:, :2] = project(np.linalg.inv(picture_from_view), points_px[:, :2]) * rough.px_per_mm
-    view_from_head, centre_px, px_per_mm = align(template_mm, points_px)
-    return Head(lens, view_from_head, project(picture_from_view, centre_px[None] / rough.px_per_mm)[0], px_per_mm)
-
-
-def align(template_mm: Array, points_px: Array) -> tuple[Array, Array, float]:
-    """Procrustes: the rotation, the picture of the template's origin, and the scale that fit best."""
-    middle_mm = template_mm.mean(0)
-    centred_mm = template_mm - middle_mm
-    strengths, left, right = cv2.SVDecomp(points_px.T @ centred_mm)
-    rotation, px_per_mm = left @ right, float(strengths.sum() / np.vdot(centred_mm, centred_mm))
-    return rotation, points_px[:, :2].mean(0) - px_per_mm * rotation[:2] @ middle_mm, px_per_mm
+    """By Procrustes: the rotation, shift and scale of the template that fit the mesh best."""
+    indices, middle_mm, weights = _template()
+    right_px, left_px = landmarks_px[OUTER_CORNERS]
+    rough_px_per_mm = math.dist(right_px, left_px) / OUTER_CORNERS_MM
+    picture_from_view = Head(lens, np.eye(3), (right_px[:2] + left_px[:2]) / 2, rough_px_per_mm).picture_from_view()
+    points_px = landmarks_px.take(indices, axis=0)
+    points_px[:, :2] = project(cv2.invert(picture_from_view)[1], points_px[:, :2]) * rough_px_per_mm
+    strengths, left, right = cv2.SVDecomp(points_px.T @ weights)
+    rotation, px_per_mm = left @ right, float(strengths.sum())
+    centre_px = (points_px.sum(0) / len(indices) - px_per_mm * rotation @ middle_mm)[None, :2]
+    return Head(lens, rotation, project(picture_from_view, centre_px / rough_px_per_mm)[0], px_per_mm)

@@ -1,0 +1,60 @@
+"""Carries a face mesh over the next few frames by optical flow, at a tenth of the cost of running the mesh."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ..geometry import Array
+from .square import Square
+
+# The brows, the nose, and the cheeks: skin with some texture, which turns with the head but not with the eyes.
+RIGID = [70, 105, 107, 336, 334, 300, 9, 168, 6, 195, 4, 2, 64, 294, 118, 347, 116, 345, 205, 425]
+UPPER_LIDS = [159, 386]
+FOLLOWED = np.array(RIGID + UPPER_LIDS)
+CROP_PX, CROP_SHARE = 112, 0.75  # of the mesh's square. A pixel is about 1.6 mm.
+WINDOW_PX, STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.03)
+# Past any of these, the face has changed too much: it has turned, pulled a face, blinked or gone.
+MAX_TURN, MAX_MISS_PX, MAX_LID_PX, MAX_MISMATCH = math.radians(4), 0.35, 1.2, 12
+
+
+class Keyframe:
+    def __init__(self, image: Array, landmarks_px: Array, square: Square) -> None:
+        self._square = Square(square.centre_px, square.side_px * CROP_SHARE)
+        self._grey, picture_from_crop = self._cut(image, 0j)
+        points_px = landmarks_px[FOLLOWED]
+        self._starts_px = cv2.transform(points_px[None, :, :2], cv2.invertAffineTransform(picture_from_crop))[0].astype("f4")
+        self._middle_px = points_px.mean(0)
+        self._offsets_px = landmarks_px - self._middle_px
+        self._design = np.ones((len(FOLLOWED), 4))
+        self._design[:, :3] = self._offsets_px[FOLLOWED]
+        self._solver = cv2.invert(self._design[: len(RIGID)], flags=cv2.DECOMP_SVD)[1]
+
+    def carried(self, image: Array, centre_px: complex) -> tuple[Array, complex] | None:
+        """The landmarks in a later picture, and where its square's centre now is. `centre_px` is a guess at that."""
+        grey, picture_from_crop = self._cut(image, centre_px - self._square.centre_px)
+        ends_px, found, mismatches = cv2.calcOpticalFlowPyrLK(
+            self._grey, grey, self._starts_px, None, winSize=WINDOW_PX, maxLevel=1, criteria=STOP
+        )
+        motion = self._solver @ ends_px[: len(RIGID)]
+        misses_px = abs(self._design @ motion - ends_px)
+        if (
+            not found.all()
+            or mismatches.mean() > MAX_MISMATCH
+            or misses_px[: len(RIGID)].mean() > MAX_MISS_PX
+            or misses_px[len(RIGID) :, 1].max() > MAX_LID_PX
+        ):
+            return None
+        # Seen from afar, a rigid motion is two rows of a scaled rotation, and they give the third.
+        (xx, xy, xz, x_px), (yx, yy, yz, y_px) = (picture_from_crop[:, :2] @ motion.T).tolist()
+        scale = math.sqrt(abs(xx * yy - xy * yx))
+        if math.hypot(xz, yz) > MAX_TURN * scale:
+            return None
+        rows = [[xx, xy, xz], [yx, yy, yz], [(xy * yz - xz * yy) / scale, (xz * yx - xx * yz) / scale, scale]]
+        middle_px = x_px + picture_from_crop[0, 2], y_px + picture_from_crop[1, 2], self._middle_px[2]
+        step_px = complex(middle_px[0] - self._middle_px[0], middle_px[1] - self._middle_px[1])
+        return self._offsets_px @ np.transpose(rows) + middle_px, self._square.centre_px + step_px
+
+    def _cut(self, image: Array, step_px: complex) -> tuple[Array, Array]:
+        crop, picture_from_crop = self._square.moved(step_px).cut(image, CROP_PX)
+        return cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), picture_from_crop

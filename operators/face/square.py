@@ -1,0 +1,32 @@
+"""A tilted square of a picture, as the face models take one."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..geometry import Array
+
+MARGIN = 1.5  # the mesh was trained on crops this much wider than the face
+
+
+class Square(NamedTuple):
+    centre_px: complex
+    side_px: complex  # the vector along its top edge, so it holds the size and the tilt
+
+    @classmethod
+    def around(cls, centre_px: complex, size_px: float, eye_line_px: complex) -> "Square":
+        return cls(centre_px, MARGIN * size_px * eye_line_px / (abs(eye_line_px) or 1))
+
+    def distance_to(self, other: "Square") -> float:
+        return (abs(self.centre_px - other.centre_px) + abs(self.side_px - other.side_px)) / abs(self.side_px)
+
+    def moved(self, step_px: complex) -> "Square":
+        return Square(self.centre_px + step_px, self.side_px)
+
+    def cut(self, image: Array, size_px: int) -> tuple[Array, Array]:
+        """The crop, and the affine map from it to the picture."""
+        step, corner = self.side_px / size_px, self.centre_px - self.side_px * (0.5 + 0.5j)
+        picture_from_crop = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(image, picture_from_crop, (size_px, size_px), flags=flags), picture_from_crop
