@@ -5,16 +5,37 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .accuracy import Accuracy
+    from .operators.events.event import Event
     from .operators.sinks.row import GazePoint
+    from .outputs import Outputs
     from .pipeline import InputError, RunError
+    from .quality import Quality
+    from .saved import SavedGaze
+    from .study import Study
     from .tracker import Tracker
 
-__all__ = ["Accuracy", "GazePoint", "InputError", "RunError", "Tracker"]
+__all__ = [
+    "Accuracy",
+    "Event",
+    "GazePoint",
+    "InputError",
+    "Outputs",
+    "Quality",
+    "RunError",
+    "SavedGaze",
+    "Study",
+    "Tracker",
+]
 _HOMES = {
     "Accuracy": ".accuracy",
+    "Event": ".operators.events.event",
     "GazePoint": ".operators.sinks.row",
     "InputError": ".pipeline",
+    "Outputs": ".outputs",
+    "Quality": ".quality",
     "RunError": ".pipeline",
+    "SavedGaze": ".saved",
+    "Study": ".study",
     "Tracker": ".tracker",
 }
 

@@ -9,6 +9,7 @@ import typer
 
 from ..pipeline.errors import InputError, RunError
 from . import bench, calibrate, check, demo, draw, keys, label, lens, listen, ops, run, train
+from .analysis import batch, events, report, validate
 
 app = typer.Typer(
     help="An eye tracker from ordinary cameras.",
@@ -20,6 +21,7 @@ app = typer.Typer(
 for command in (
     demo.demo, calibrate.calibrate, run.run, listen.listen, check.check, bench.bench, bench.compare,
     ops.ops, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
+    events.events, validate.validate, report.report, batch.batch,
 ):  # fmt: skip
     app.command()(command)
 

@@ -1,13 +1,13 @@
 """The options that several commands share, and how they are read."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from ..pipeline.errors import InputError
+from ..protection import protect as protect
 
 if TYPE_CHECKING:
     from ..inputs import Input
@@ -31,6 +31,10 @@ Realtime = Annotated[bool, Option("--realtime", help="Play a file at its own pac
 Replays = Annotated[
     list[str] | None, Option("--replay", metavar="NODE=FILE", help="Use a node's recorded output in its place.")
 ]
+AreasFile = Annotated[
+    Path | None, Option("--areas", metavar="FILE", help="Areas of interest: a table with name,x,y,width,height.")
+]
+GazeFile = Annotated[Path, Argument(metavar="GAZE", help="A .csv, .jsonl or .parquet from `gazepipe run`.")]
 
 
 def pairs(texts: list[str] | None, form: str) -> dict[str, str]:
@@ -57,14 +61,3 @@ def read_inputs(texts: list[str] | None) -> "Input | None":
     if texts and len(texts) == 1 and (not re.match(r"[\w.-]+=", texts[0]) or Path(texts[0]).exists()):
         return texts[0]
     return pairs(texts, "NAME=SOURCE, which several inputs need") or None
-
-
-def protect(kept: Iterable[str | Path | None], written: Iterable[Path | None]) -> None:
-    """Refuses to write over what the command reads, or to write one file twice."""
-    taken = {Path(path).resolve() for path in kept if path}
-    for path in filter(None, written):
-        if path.resolve() in taken or (
-            path.exists() and any(other.exists() and path.samefile(other) for other in taken)
-        ):
-            raise InputError(f"{path} is already one of this command's files, and would be overwritten. Name another.")
-        taken.add(path.resolve())

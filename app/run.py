@@ -5,23 +5,29 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..pipeline.errors import InputError
 from . import options
 
 if TYPE_CHECKING:
     from ..pipeline.graph import Graph
 
-SINK_BY_SUFFIX = {".csv": "csv", ".mp4": "overlay"}
+FORMATS = "Points as .csv, .jsonl, .parquet or BIDS (_physio.tsv.gz), or an .mp4 with them drawn in."
 
 
 def run(
     graph: options.GraphName,
     inputs: options.Inputs = None,
     profile: options.ProfileFile = None,
-    outputs: Annotated[
-        list[Path] | None, Option("--output", metavar="FILE", help="A .csv of points, or an .mp4 with them drawn in.")
-    ] = None,
+    outputs: Annotated[list[Path] | None, Option("--output", metavar="FILE", help=FORMATS)] = None,
     publish: Annotated[str | None, Option(metavar="ADDRESS", help="Publish points on ZeroMQ.")] = None,
+    serve: Annotated[
+        list[str] | None, Option(metavar="PROTOCOL", help="opengaze, pupil, lsl, optikey or websocket.")
+    ] = None,
+    pointer: Annotated[bool, Option("--pointer", help="Work the mouse by gaze.")] = False,
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="Fixations, saccades, blinks and markers, as .csv or .jsonl.")
+    ] = None,
+    areas: options.AreasFile = None,
+    markers: Annotated[str | None, Option(metavar="ADDRESS", help="Take markers on a ZeroMQ PULL socket.")] = None,
     realtime: options.Realtime = False,
     settings: options.Settings = None,
     placement: options.PlacementName = None,
@@ -33,19 +39,12 @@ def run(
     replays: options.Replays = None,
 ) -> None:
     """Tracks gaze, and writes or publishes one point a frame."""
-    from ..inputs import files_read, files_written
+    from ..outputs import Outputs
     from ..pipeline.edges import replaying, tapped
-    from ..pipeline.publisher import Publisher
     from ..tracker import Tracker
     from .progress import Tally
 
     def edit(graph: "Graph") -> "Graph":
-        for path in outputs or ():
-            if path.suffix.lower() not in SINK_BY_SUFFIX:
-                raise InputError(f"Cannot tell what to write to {path}. End its name in {' or '.join(SINK_BY_SUFFIX)}.")
-            graph = graph.with_sink(SINK_BY_SUFFIX[path.suffix.lower()], path=path)
-        if publish:
-            graph = graph.with_sink("zeromq", address=publish)
         for name, path in options.paths_by_node(records).items():
             graph = tapped(graph, name, "record", path=path)
         for name, address in options.pairs(taps, "NODE=ADDRESS").items():
@@ -53,14 +52,13 @@ def run(
         return replaying(graph if host else _with_some_sink(graph), options.paths_by_node(replays))
 
     tracker = Tracker(graph, profile, settings=options.read_settings(settings), placement=placement, host=host)
-    prepared, tally = tracker.prepare(options.read_inputs(inputs), edit), Tally()
-    options.protect([graph, tracker.profile_path, placement, *files_read(prepared)], files_written(prepared))
+    wanted = Outputs(outputs or (), serve or (), publish, pointer, events, areas, markers)
+    prepared, tally = wanted.prepare(tracker, options.read_inputs(inputs), edit, [graph, placement]), Tally()
     try:
         with closing(tracker.packets(prepared, realtime=realtime)) as packets:
             for number, _ in enumerate(tally.watch(prepared, packets)):
-                if number == 0 and not publish and (sink := prepared.nodes.get("zeromq")):
-                    address = sink.parameters.get("address", Publisher.address)
-                    print(f"Publishing on {address}. `gazepipe listen` shows the points.", file=sys.stderr)
+                if number == 0:
+                    _say_where(prepared, told=bool(publish))
     except KeyboardInterrupt:
         if not (realtime or prepared.live):  # for a camera, this is the usual end
             raise
@@ -74,3 +72,15 @@ def _with_some_sink(graph: "Graph") -> "Graph":
     nodes = graph.nodes.values()
     unheard = any(node.signature.output is Gaze for node in nodes) and not any(node.is_sink for node in nodes)
     return graph.with_sink("zeromq") if unheard else graph
+
+
+def _say_where(graph: "Graph", *, told: bool) -> None:
+    from ..operators.sinks.server import Server
+    from ..pipeline.publisher import Publisher
+
+    if not told and (sink := graph.nodes.get("zeromq")):
+        address = sink.parameters.get("address", Publisher.address)
+        print(f"Publishing on {address}. `gazepipe listen` shows the points.", file=sys.stderr)
+    for node in graph.nodes.values():
+        if node.is_sink and isinstance(server := node.build(), Server):
+            print(f"Serving {server.where()}", file=sys.stderr)

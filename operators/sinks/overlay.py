@@ -1,5 +1,4 @@
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import cv2
@@ -7,23 +6,22 @@ import numpy as np
 from av.container import OutputContainer
 
 from ...models.eye import IRIS, LIMBUS, SCLERA
-from ...pipeline import Missing, Operator, Stamp
-from ...pipeline.files import check_writable, continuation
+from ...pipeline import Missing, Stamp
+from ...pipeline.files import continuation
 from ..geometry import Array
 from ..messages import Frame, Gaze, Rays, Segments
+from .file_sink import FileSink
 
 TICK_S = Fraction(1, 90_000)
 RAY_MM = 120
 GREEN, AMBER, WHITE, GREY = (120, 230, 60), (0, 190, 255), (255, 255, 255), (45, 40, 38)
 
 
-class Overlay(Operator):
+class Overlay(FileSink):
     """Writes an H.264 video with the eyes, their rays and the gaze point drawn on it. It shows the person's face."""
 
-    path: Path
-
     def open(self) -> None:
-        check_writable(self.path)
+        super().open()
         self._video: OutputContainer | None = None
         self._tick = -1
 
@@ -54,9 +52,10 @@ class Overlay(Operator):
                 self._video.mux(self._stream.encode())
 
     def _start(self, picture: Array, stamp: Stamp) -> OutputContainer:
+        self._begin()
         path = continuation(self.path, stamp.frame) if self.resuming else self.path
-        # In fragments, so that the file plays even if the run is killed.
-        fragments = {"movflags": "frag_keyframe+empty_moov", "flush_packets": "1"}
+        # In fragments of half a second, so that the file plays even if the run is killed.
+        fragments = {"movflags": "frag_keyframe+empty_moov", "frag_duration": "500000", "flush_packets": "1"}
         video = av.open(path.resolve(), "w", format="mp4", container_options=fragments)
         self._stream = video.add_stream("libx264", options={"preset": "veryfast", "tune": "zerolatency", "g": "30"})
         self._stream.cctx.height, self._stream.cctx.width = (max(2, side_px // 2 * 2) for side_px in picture.shape[:2])

@@ -1,4 +1,4 @@
-"""The fields that every gaze output has. docs/output.md describes them."""
+"""The fields that every gaze output has. docs/files.md describes them."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ from ...pipeline import Missing, Stamp
 from ..messages import Gaze
 
 HALF_CONFIDENCE = 0.1  # the error, over the distance to the surface, at which confidence is one half
+OTHER_SURFACE = Missing("other_surface")
 
 
 class GazePoint(NamedTuple):
@@ -49,3 +50,8 @@ def gaze_point(gaze: Gaze | Missing, stamp: Stamp) -> GazePoint:
         *gaze.raw_point, stamp.unix_time, distance_mm, *gaze.head_mm[:2], *gaze.head_deg,
         left_x, left_y, right_x, right_y, gaze.error_mm, gaze.surface.name,
     )  # fmt: skip
+
+
+def on_surface(gaze: Gaze | Missing, name: str) -> Gaze | Missing:
+    """For outputs that know of one screen only."""
+    return OTHER_SURFACE if isinstance(gaze, Gaze) and gaze.surface.name != name else gaze

@@ -1,13 +1,17 @@
 from ...pipeline import Missing, Stamp
 from ...pipeline.publisher import Publisher
+from ..events.event import Event
 from ..messages import Gaze
 from .row import gaze_point
 
-TOPIC = "gaze"
-
 
 class Zeromq(Publisher):
-    """Publishes each frame as two parts: `b"gaze"`, and a msgpack map with the fields of the CSV."""
+    """Publishes each frame as two parts: `b"gaze"`, and a msgpack map with the fields of the CSV.
 
-    def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
-        self.publish(TOPIC, gaze_point(gaze, stamp)._asdict())
+    Events go the same way, under `b"event"`.
+    """
+
+    def process(self, gaze: Gaze | Missing, stamp: Stamp, events: list[Event] | None = None) -> None:
+        self.publish("gaze", gaze_point(gaze, stamp)._asdict())
+        for event in events or ():
+            self.publish("event", event.as_dict())

@@ -1,0 +1,1 @@
+"""The verbs that work on recordings and saved gaze, after the session."""

@@ -1,0 +1,1 @@
+"""The report. It has no scripts, and loads nothing."""

@@ -1,0 +1,1 @@
+"""Labelled events that an experiment sends in."""

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from ...pipeline import InputError, Missing, Operator, Stamp
+from ..messages import Gaze
+from ..sinks.row import on_surface
+from .control import Control
+from .desktop import DesktopMouse
+from .layout import View
+from .panel import Panel
+
+
+class Pointer(Operator):
+    """Works the mouse by gaze: a dwell clicks, and a tab at the screen's right edge opens a menu of other actions."""
+
+    dwell_s: Annotated[float, Field(ge=0.2, le=4)] = 0.9
+    radius: Annotated[float, Field(gt=0, le=0.2)] = 0.04
+    """How far the gaze may wander in a dwell, as a fraction of the screen's width."""
+    zoom: bool = False
+    """Whether the zoom step is on at the start."""
+    paused: bool = False
+    """Whether it is paused at the start."""
+    monitor: PositiveInt | None = None
+    """Which one was calibrated. 1 is the primary."""
+    surface: str = "main"
+    """The one that is the screen."""
+
+    def open(self) -> None:
+        mouse = DesktopMouse(self.monitor)
+        self._panel = Panel(mouse.origin_px, mouse.size_px)
+        self._control = Control(mouse, self._clear, mouse.size_px, self.dwell_s, self.radius)
+        # After a fault nobody knows whether the person had paused, or was dragging.
+        self._control.paused, self._control.zooming = self.paused or self.resuming, self.zoom
+        if self.resuming:
+            mouse.hold(down=False)
+
+    def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
+        if stamp.unix_time is None:
+            raise InputError("The pointer follows live gaze only. To play a file, add --realtime.")
+        if isinstance(gaze := on_surface(gaze, self.surface), Gaze):
+            self._control.look(*gaze.point, stamp.t)
+        else:
+            self._control.lose(gaze.reason, stamp.t)
+        self._panel.show(self._control.view())
+
+    def close(self) -> None:
+        self._panel.close()
+        self._control.let_go()
+
+    def _clear(self) -> None:
+        self._panel.show(View(self._control.view().caption))
+        self._panel.wait()

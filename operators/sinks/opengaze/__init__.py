@@ -1,0 +1,1 @@
+"""Gazepoint's Open Gaze API."""

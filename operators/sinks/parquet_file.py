@@ -1,0 +1,90 @@
+import math
+import shutil
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from ...pipeline import InputError, Missing, Stamp
+from ...pipeline.files import replacing
+from ..extras import needing
+from ..messages import Gaze
+from .file_sink import FileSink
+from .row import GazePoint, gaze_point
+
+SAVE_EVERY_S, ROWS_A_PART = 0.8, 256
+TYPES = {"frame": "int64", "valid": "int8", "status": "string", "surface": "string"}
+
+
+def parts_of(folder: Path) -> list[Path]:
+    return sorted(folder.glob("part-*.parquet"))
+
+
+class ParquetFile(FileSink):
+    """Writes the columns of the CSV as Parquet.
+
+    Such a file can be read only once it is closed. So until the run ends, `path` is a folder of small ones, which
+    Parquet's readers open in the same way.
+    """
+
+    def open(self) -> None:
+        with needing("parquet"):
+            import pyarrow.parquet
+
+        super().open()
+        self._schema = pyarrow.schema((name, TYPES.get(name, "float64")) for name in GazePoint._fields)
+        self._table([GazePoint(0, 0)])  # the first is slow to make
+        self._rows: list[GazePoint] = []
+        self._saver, self._saved_s = ThreadPoolExecutor(1), -math.inf
+        self._saving: Future[None] | None = None
+
+    def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
+        if self._begin() and not self.path.is_dir():
+            self.path.unlink(missing_ok=True)
+            self.path.mkdir()
+        self._rows.append(gaze_point(gaze, stamp))
+        if time.monotonic() - self._saved_s > SAVE_EVERY_S:
+            if self._saving:
+                self._saving.result()  # raises what it raised
+            self._saving, self._saved_s = self._saver.submit(self._save, self._rows), time.monotonic()
+            self._rows = [] if len(self._rows) >= ROWS_A_PART else self._rows.copy()
+
+    def close(self) -> None:
+        import pyarrow.parquet
+
+        self._saver.shutdown()
+        if self._saving is None:
+            return
+        self._saving.result()
+        if self._rows:
+            self._save(self._rows)
+        whole, aside = self._hidden("whole"), self._hidden("parts")
+        with replacing(whole) as draft:
+            parts = [pyarrow.parquet.ParquetFile(part).read() for part in parts_of(self.path)]
+            pyarrow.parquet.write_table(pyarrow.concat_tables(parts).combine_chunks(), draft)
+        self.path.rename(aside)
+        whole.rename(self.path)
+        shutil.rmtree(aside)
+
+    def _check_path(self) -> None:
+        if not (self.path.is_dir() and parts_of(self.path)):
+            super()._check_path()
+        elif not self.resuming:
+            raise InputError(f"{self.path} holds a run that is under way or was cut short. Name another, or move it.")
+
+    def _hidden(self, role: str) -> Path:
+        return self.path.with_name(f".{self.path.name}.{role}")
+
+    def _table(self, rows: list[GazePoint]) -> object:
+        import pyarrow
+
+        return pyarrow.table(list(zip(*rows, strict=True)), schema=self._schema)
+
+    def _save(self, rows: list[GazePoint]) -> None:
+        import pyarrow.parquet
+
+        draft = self._hidden("draft")  # outside the folder, where no reader takes it for a part
+        try:
+            pyarrow.parquet.write_table(self._table(rows), draft, use_dictionary=False, write_statistics=False)
+            draft.replace(self.path / f"part-{rows[0].frame:012}.parquet")
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,122 @@
+import math
+import time
+from contextlib import ExitStack, suppress
+from importlib.metadata import version
+from threading import Lock
+from typing import Annotated, Any
+
+import msgpack
+import zmq
+from pydantic import Field
+
+from ...pipeline import Missing, Stamp
+from ...pipeline.codec import MALFORMED, pack
+from ...pipeline.publisher import answering, serving
+from ..messages import Gaze
+from .row import gaze_point
+from .server import LINGER_S, LOOPBACK, Server, age_s
+
+EYE_IDS = 1, 0  # of the left eye and the right
+# PsychoPy reads these from each eye. gazepipe does not measure them.
+UNMEASURED = {
+    "norm_pos": (math.nan,) * 2,
+    "sphere": {"center": (math.nan,) * 3},
+    **dict.fromkeys(("phi", "theta", "diameter", "diameter_3d"), math.nan),
+}
+NO_CALIBRATION = "gazepipe is calibrated beforehand, with `gazepipe calibrate`."
+
+
+class Pupil(Server):
+    """Serves Pupil Core's network API. Gaze is in `surfaces.<name>`, in fractions from the bottom left."""
+
+    port: Annotated[int, Field(ge=1, le=65533)] = 50020
+    """Pupil Remote's. `SUB_PORT` and `PUB_PORT` are the next two."""
+
+    def where(self) -> str:
+        return f"Pupil Core's network API on {LOOPBACK}:{self.port}"
+
+    def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
+        timestamp, on_surface = self._now_s() - age_s(stamp), []
+        if isinstance(gaze, Gaze):
+            self._surface, (x, y) = gaze.surface.name, gaze.point
+            common = {"timestamp": timestamp, "confidence": gaze_point(gaze, stamp).confidence}
+            ids = sorted(eye for eye, point in zip(EYE_IDS, gaze.eye_points, strict=True) if point) or [0, 1]
+            eyes = [{"topic": f"pupil.{eye}.3d", "id": eye, **common, **UNMEASURED} for eye in ids]
+            topic, datum = f"gaze.3d.{''.join(map(str, ids))}.", {"norm_pos": (x, 1 - y), **common}
+            self._publish(topic, datum | {"base_data": eyes})
+            inside = bool(0 <= x <= 1 and 0 <= y <= 1)
+            on_surface = [datum | {"topic": f"{topic}_on_surface", "on_surf": inside, "base_data": (topic, timestamp)}]
+        data = {"name": self._surface, "timestamp": timestamp, "fixations_on_surfaces": []}
+        self._publish(f"surfaces.{self._surface}", data | {"gaze_on_surfaces": on_surface})
+
+    def _start(self, stack: ExitStack) -> None:
+        self._offset_s, self._surface, self._sending = 0.0, "main", Lock()
+        self._remote, self._out, inbox = (
+            stack.enter_context(serving(kind, f"tcp://{LOOPBACK}:{self.port + step}", linger=int(LINGER_S * 1000)))
+            for step, kind in enumerate((zmq.REP, zmq.PUB, zmq.SUB))
+        )
+        inbox.subscribe(b"")
+        stack.enter_context(answering({self._remote: self._reply, inbox: self._pass_on}))
+
+    def _now_s(self) -> float:
+        return time.perf_counter() + self._offset_s
+
+    def _publish(self, topic: str, data: dict[str, Any]) -> None:
+        self._send([topic.encode(), pack({"topic": topic, **data})])
+
+    def _send(self, parts: list[bytes]) -> None:
+        with self._sending:
+            self._out.send_multipart(parts)
+
+    def _notify(self, subject: str, **data: Any) -> None:
+        self._publish(f"notify.{subject}", {"subject": subject, "timestamp": self._now_s(), **data})
+
+    def _reply(self, parts: list[bytes]) -> None:
+        if len(parts) > 1:
+            self._pass_on(parts)
+            self._remote.send_string(
+                "Notification received." if parts[0].startswith(b"notify.") else "Message forwarded."
+            )
+        else:
+            self._remote.send_string(self._obey(parts[0].decode(errors="replace")))
+
+    def _obey(self, request: str) -> str:
+        command, _, argument = request.partition(" ")
+        match command:
+            case "SUB_PORT" | "PUB_PORT":
+                return str(self.port + (1 if command == "SUB_PORT" else 2))
+            case "t":
+                return repr(self._now_s())
+            case "T":
+                with suppress(ValueError):
+                    if math.isfinite(now_s := float(argument)):
+                        self._offset_s = now_s - time.perf_counter()
+                        return "Timesync successful."
+                return "The time must be a number of seconds."
+            case "v":
+                return version("gazepipe")
+            case "R" | "r":  # files are written throughout, so these only mark the place
+                subject = "recording.started" if command == "R" else "recording.stopped"
+                self._mark(f"{subject} {argument}")
+                self._notify(subject)
+                return "OK"
+            case "C":  # PsychoPy waits for the outcome
+                self._notify("calibration.failed", reason=NO_CALIBRATION)
+                return "OK"
+            case "c":
+                self._notify("calibration.stopped")
+                return "OK"
+        return "Unknown command."
+
+    def _pass_on(self, parts: list[bytes]) -> None:
+        """To all subscribers, as Pupil's backbone does. An annotation is a marker too."""
+        with suppress(*MALFORMED):
+            if not isinstance(message := msgpack.unpackb(parts[1]), dict):
+                return
+            if (topic := parts[0].decode()).startswith(("annotation", "notify.annotation")):
+                at_s = message.get("timestamp")
+                self._mark(
+                    message.get("label"), time.time() + at_s - self._now_s() if isinstance(at_s, int | float) else None
+                )
+            if not topic.startswith(("gaze", "surfaces")):
+                self._send(parts[:2])

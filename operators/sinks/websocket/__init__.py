@@ -1,0 +1,1 @@
+"""Gaze for web pages."""

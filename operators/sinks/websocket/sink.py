@@ -1,0 +1,114 @@
+import asyncio
+import json
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from ....pipeline import Missing, Stamp
+from ....pipeline.codec import MALFORMED
+from ....pipeline.publisher import MAX_CLIENTS, MAX_REQUEST_BYTES, Throttle
+from ...events.event import Event
+from ...messages import Gaze
+from ..row import gaze_point
+from ..server import LINGER_S, LOOPBACK, Port, Server, in_background, listener
+
+BACKLOG = 1000  # messages; a client that is further behind loses the oldest
+FILES = {"/": ("index.html", "text/html"), "/gazepipe.js": ("gazepipe.js", "text/javascript")}
+Outbox = asyncio.Queue[str | None]  # None ends it
+log = logging.getLogger("gazepipe")
+
+
+class Websocket(Server):
+    """Sends gaze and events as JSON on `ws://127.0.0.1:PORT/ws`, and serves a browser client beside it."""
+
+    port: Port = 5580
+    origins: list[str] | str = ""
+    """The sites whose pages may connect, as in `http://localhost:3000`."""
+
+    def where(self) -> str:
+        return f"a WebSocket, and a page that shows it, at http://{LOOPBACK}:{self.port}"
+
+    def process(self, gaze: Gaze | Missing, stamp: Stamp, events: list[Event] | None = None) -> None:
+        if self._outboxes:
+            texts = [json.dumps({"topic": "gaze", **gaze_point(gaze, stamp)._asdict()})]
+            texts += [json.dumps({"topic": "event", **event.as_dict()}) for event in events or ()]
+            self._loop.call_soon_threadsafe(self._broadcast, *texts)
+
+    def _start(self, stack: ExitStack) -> None:
+        self._outboxes: set[Outbox] = set()
+        listed = self.origins.split() if isinstance(self.origins, str) else self.origins
+        # These are not taken from the Host header, which any site can make match by pointing its name at loopback.
+        own = [f"http://{host}:{self.port}" for host in (LOOPBACK, "localhost")]
+        self._origins = {origin.rstrip("/").lower() for origin in (*own, *listed)}
+        self._loop = stack.enter_context(in_background(self._serving(stack.enter_context(listener(self.port)))))
+
+    def _broadcast(self, *texts: str | None) -> None:
+        for outbox in self._outboxes:
+            for text in texts:
+                if outbox.full():
+                    outbox.get_nowait()
+                outbox.put_nowait(text)
+
+    @asynccontextmanager
+    async def _serving(self, listening: socket.socket) -> AsyncIterator[None]:
+        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        app.router.add_get("/ws", self._attend)
+        for route, file in FILES.items():
+            app.router.add_get(route, partial(self._file, *file))
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=LINGER_S)
+        await runner.setup()
+        await web.SockSite(runner, listening).start()
+        yield
+        self._broadcast(None)
+        await runner.cleanup()
+
+    async def _file(self, name: str, kind: str, request: web.Request) -> web.Response:
+        origin = request.headers.get("Origin", "")
+        headers = {"Access-Control-Allow-Origin": origin} if self._admits(origin) else {}
+        body = Path(__file__).with_name(name).read_bytes()
+        return web.Response(body=body, content_type=kind, charset="utf-8", headers=headers | {"Vary": "Origin"})
+
+    def _admits(self, origin: str) -> bool:
+        if origin and origin.lower() not in self._origins:
+            log.warning("Turned away a page from %.100r. If it is yours, add it to websocket.origins.", origin)
+        return origin.lower() in self._origins
+
+    async def _attend(self, request: web.Request) -> web.StreamResponse:
+        if "Origin" in request.headers and not self._admits(request.headers["Origin"]):  # browsers always send it
+            raise web.HTTPForbidden(text="This page's origin is not in websocket.origins.")
+        if len(self._outboxes) >= MAX_CLIENTS:
+            raise web.HTTPServiceUnavailable(text=f"This server takes {MAX_CLIENTS} clients at most.")
+        client = web.WebSocketResponse(max_msg_size=MAX_REQUEST_BYTES, compress=False, timeout=LINGER_S)
+        self._outboxes.add(outbox := Outbox(BACKLOG))
+        try:
+            await client.prepare(request)
+            sending = asyncio.create_task(_send(outbox, client))
+            await self._receive(client)
+            sending.cancel()
+        finally:
+            self._outboxes.remove(outbox)
+        return client
+
+    async def _receive(self, client: web.WebSocketResponse) -> None:
+        throttle = Throttle()
+        async for message in client:
+            if message.type == WSMsgType.ERROR:
+                return
+            try:
+                fields = json.loads(message.data)
+                self._mark(fields["label"], fields.get("unix_time"))
+            except MALFORMED:
+                log.warning('Skipped a WebSocket message that is not of the form {"label": "text"}.')
+            await asyncio.sleep(throttle.delay_s())
+
+
+async def _send(outbox: Outbox, client: web.WebSocketResponse) -> None:
+    with suppress(ConnectionError):
+        while (text := await outbox.get()) is not None:
+            await client.send_str(text)
+        await client.close(code=WSCloseCode.GOING_AWAY)
