@@ -102,7 +102,10 @@ class SavedGaze:
             finder.reset()
         events, surfaces = self.markers.copy(), self.surfaces
         for row in self.samples:
-            gaze, stamp = _gaze(row, surfaces[row.surface]) if row.valid else Missing(row.status), Stamp(row.frame, row.t)
+            gaze, stamp = (
+                _gaze(row, surfaces[row.surface]) if row.valid else Missing(row.status),
+                Stamp(row.frame, row.t),
+            )
             for finder in finders:
                 events += finder.process(gaze, stamp)
         events += [event for finder in finders for event in finder.finish()]

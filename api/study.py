@@ -92,7 +92,7 @@ class Study:
                 path: client.submit(_calibrate, study, source, path, pure=False) for path, source in wanted.items()
             }
             futures = {client.submit(_track, study, job, profiles.get(job.profile), pure=False): job for job in jobs}
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=client.loop):
                 try:
                     yield future.result()
                 except Exception as error:  # it killed each worker that tried it, or the scheduler has gone

@@ -110,6 +110,7 @@ class Fixations(Operator):
 
     def _take(self, gaze: Gaze, t: float) -> list[Event]:
         self._surface, self._distance_mm = gaze.surface, abs(gaze.head_mm[2])
+        self._least_shift_mm = math.radians(self.min_saccade_deg) * self._distance_mm
         (x, y), (width_mm, height_mm) = gaze.raw_point, gaze.surface.size_mm
         held, self._held = self._held, Sample(t, point_mm := complex(x * width_mm, y * height_mm))
         if self._steps < STEPS_BETWEEN_ESTIMATES:
@@ -117,9 +118,9 @@ class Fixations(Operator):
         if held is None:
             return []
         self._measure_noise(step_mm := abs(point_mm - held.point_mm))
-        if self._rest and step_mm > SPIKE_STEP * self._noise_mm:
+        if self._rest and step_mm > (spike_mm := max(SPIKE_STEP * self._noise_mm, self._least_shift_mm)):
             centre_mm = self._rest.sum_mm / self._rest.count
-            if abs(point_mm - centre_mm) < min(abs(held.point_mm - centre_mm) / 2, SPIKE_STEP * self._noise_mm):
+            if abs(point_mm - centre_mm) < min(abs(held.point_mm - centre_mm) / 2, spike_mm):
                 held = Sample(held.t, centre_mm)  # the gaze came straight back
         return self._add(held)
 
@@ -136,8 +137,7 @@ class Fixations(Operator):
             self._rest = Rest([sample])
             return []
         rest.add(sample)
-        least_shift_mm = math.radians(self.min_saccade_deg) * self._distance_mm
-        if following := rest.split((self.threshold * self._noise_mm) ** 2, least_shift_mm):
+        if following := rest.split((self.threshold * self._noise_mm) ** 2, self._least_shift_mm):
             self._rest = following
             return self._ended(rest, following.start_s)
         return []

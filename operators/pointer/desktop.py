@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from ...pipeline import InputError
 from ..extras import needing
@@ -48,15 +49,20 @@ class DesktopMouse:
         chosen = monitors[(monitor or 1) - 1]
         self.origin_px, self.size_px = (chosen.x, chosen.y), (chosen.width, chosen.height)
         self._mouse, self._buttons = Controller(), Button
+        # A move waits for the display's answer, which the graph need not.
+        self._mover = ThreadPoolExecutor(1)
+        self._moving: Future[None] | None = None
 
     def move(self, point_px: complex) -> None:
         x, y = (
             start + min(max(round(value), 0), side - 1)
             for value, start, side in zip((point_px.real, point_px.imag), self.origin_px, self.size_px, strict=True)
         )
-        self._mouse.position = x, y
+        self._arrive()
+        self._moving = self._mover.submit(setattr, self._mouse, "position", (x, y))
 
     def click(self, button: str, count: int) -> None:
+        self._arrive()
         with self._mouse:  # macOS counts the clicks within this, and needs the count for a double click
             for _ in range(count):
                 announce_click()
@@ -65,9 +71,19 @@ class DesktopMouse:
                 self._mouse.release(self._buttons[button])
 
     def hold(self, *, down: bool) -> None:
+        self._arrive()
         announce_click()
         (self._mouse.press if down else self._mouse.release)(self._buttons.left)
 
     def scroll(self, notches_up: int) -> None:
+        self._arrive()
         announce_click()  # on X11 the wheel is two more buttons
         self._mouse.scroll(0, notches_up)
+
+    def close(self) -> None:
+        self._mover.shutdown()
+        del self._mouse  # which is how pynput lets go of the display
+
+    def _arrive(self) -> None:
+        if self._moving:
+            self._moving.result()

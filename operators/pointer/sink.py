@@ -27,7 +27,7 @@ class Pointer(Operator):
     """The one that is the screen."""
 
     def open(self) -> None:
-        mouse = DesktopMouse(self.monitor)
+        self._mouse = mouse = DesktopMouse(self.monitor)
         self._panel = Panel(mouse.origin_px, mouse.size_px)
         self._control = Control(mouse, self._clear, mouse.size_px, self.dwell_s, self.radius)
         # After a fault nobody knows whether the person had paused, or was dragging.
@@ -47,6 +47,7 @@ class Pointer(Operator):
     def close(self) -> None:
         self._panel.close()
         self._control.let_go()
+        self._mouse.close()
 
     def _clear(self) -> None:
         self._panel.show(View(self._control.view().caption))

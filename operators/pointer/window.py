@@ -117,11 +117,12 @@ class Window:
     def _place(self, canvas: tk.Canvas, box: Box) -> tuple[int, int]:
         """Shows it there, empty, and returns its size."""
         left, top, width, height = box.in_pixels(self._size_px)
-        canvas.delete("all")
         window = canvas.winfo_toplevel()
         window.geometry(f"{width}x{height}+{self._origin_px[0] + left}+{self._origin_px[1] + top}")
+        window.update_idletasks()  # or raising the window would cancel the move
         window.deiconify()
         window.lift()
+        canvas.delete("all")
         return width, height
 
     def _font(self) -> tuple[str, int]:

@@ -20,7 +20,7 @@ SAMPLE_COLUMNS = {
     "y_raw": {"Description": "y_coordinate before smoothing.", "Units": "pixel"},
     "capture_time": {"Description": "When the frame in this step was captured.", "Units": "s"},
     "confidence": {"Description": "From 0 to 1."},
-    "distance": {"Description": "From the eyes to the screen's plane.", "Units": "mm"},
+    "eye_distance": {"Description": "From the eyes to the screen's plane.", "Units": "mm"},
     "status": {"Description": "ok, or why there is no gaze."},
 }
 EVENT_COLUMNS = {

@@ -42,9 +42,10 @@ class ParquetFile(FileSink):
             self.path.unlink(missing_ok=True)
             self.path.mkdir()
         self._rows.append(gaze_point(gaze, stamp))
-        if time.monotonic() - self._saved_s > SAVE_EVERY_S:
-            if self._saving:
-                self._saving.result()  # raises what it raised
+        due = time.monotonic() - self._saved_s > SAVE_EVERY_S
+        if self._saving and (due or self._saving.done()):
+            self._saving.result()  # raises what it raised
+        if due:
             self._saving, self._saved_s = self._saver.submit(self._save, self._rows), time.monotonic()
             self._rows = [] if len(self._rows) >= ROWS_A_PART else self._rows.copy()
 
