@@ -27,7 +27,7 @@ reference: .venv/.installed
 peers: .venv-peers/.installed .venv-mediapipe/.installed
 
 # With this, and the system packages in .ci/run, no test skips.
-everything: .venv/.installed-dev .venv/.installed-train peers
+everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers peers
 
 .venv/.installed: pyproject.toml $(wildcard build_backend/*.py)
 	$(PYTHON) -m venv .venv
@@ -36,6 +36,10 @@ everything: .venv/.installed-dev .venv/.installed-train peers
 
 .venv/.installed-dev: .venv/.installed
 	.venv/$(PIP_INSTALL) --editable ".[dev]"
+	touch $@
+
+.venv/.installed-readers: .venv/.installed
+	.venv/$(PIP_INSTALL) --editable ".[readers]"
 	touch $@
 
 .venv/.installed-train: .venv/.installed

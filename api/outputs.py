@@ -92,7 +92,11 @@ class Outputs:
         if _nodes(graph, "event_file") or not (self.areas or _nodes(graph, "markers")):
             return None
         tables = _nodes(graph, "csv", "jsonl", "parquet") or _nodes(graph, "overlay")
-        return Path(tables[0].parameters["path"]).with_suffix(".events.csv") if tables else None
+        if not tables:
+            return None
+        # Runs that write a.csv and a.parquet must not share one.
+        path = Path(tables[0].parameters["path"])
+        return path.with_name(f"{path.name.removesuffix('.csv')}.events.csv")
 
 
 def _sink_for(path: Path) -> str:

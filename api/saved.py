@@ -31,12 +31,13 @@ class SavedGaze:
             raise InputError(f"{name} has no rows. Give a file from a run that saw frames.")
         self.samples, self.markers, self.name = samples, list(markers), name
         table = np.array([sample[-len(NUMBERS) :] for sample in samples], float)
-        self._columns = dict(zip(NUMBERS, table.T, strict=True))
+        self._columns: dict[str, Array] = dict(zip(NUMBERS, table.T, strict=True))
         self.valid: Array = self["valid"] != 0
         self._refuse(self.valid & ~np.isfinite(table[:, -len(MEASURES) :]).all(1), "is valid, but lacks a number")
         self._refuse(self.valid & ~((self["distance_mm"] > 0) & (self["error_mm"] >= 0)), "has an impossible distance")
+        self._refuse(~np.isfinite(self["t"]), "has no time")
         in_order = (np.diff(self["frame"], prepend=-1) > 0) & (np.diff(self["t"], prepend=self["t"][0]) >= 0)
-        self._refuse(~(in_order & np.isfinite(self["t"])), "is out of order. Keep one run in a file, sorted by frame")
+        self._refuse(~in_order, "is out of order. Keep one run in a file, sorted by frame")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -65,7 +66,7 @@ class SavedGaze:
 
     def on(self, surface: str) -> Array:
         """Which rows have a point on it."""
-        return np.array([sample.surface == surface for sample in self.samples]) & self.valid
+        return np.array([sample.surface == surface for sample in self.samples])
 
     @cached_property
     def period_s(self) -> float:
@@ -113,7 +114,7 @@ class SavedGaze:
 
     def _refuse(self, rows: Array, problem: str) -> None:
         if rows.any():
-            raise InputError(f"{self.name}: frame {self.samples[rows.argmax()].frame} {problem}.")
+            raise InputError(f"{self.name}: frame {self.samples[int(rows.argmax())].frame} {problem}.")
 
 
 def _gaze(row: Sample, surface: Surface) -> Gaze:

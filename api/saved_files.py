@@ -66,9 +66,10 @@ def read_samples(path: Path) -> list[Sample]:
 def events_path(gaze: Path) -> Path | None:
     """Of the file of events that the same run wrote, if it lies beside the gaze."""
     with suppress(OSError, AttributeError, *MALFORMED):
-        for node in json.loads(record_path(gaze).read_bytes())["graph"]["nodes"].values():
+        record = record_path(gaze).read_bytes()
+        for node in json.loads(record)["graph"]["nodes"].values():
             if node["op"] == "event_file" and (path := gaze.with_name(node["path"])).is_file():
-                return path
+                return path if record_path(path).read_bytes() == record else None  # or a later run has replaced it
     return None
 
 
@@ -116,6 +117,10 @@ def _read_jsonl(path: Path) -> list[Sample]:
     samples: list[Sample] = []
     try:
         samples.extend(map(sample_of, map(itemgetter(*COLUMNS), _objects(path))))
+    except KeyError as error:
+        raise InputError(
+            f"{path}: object {len(samples) + 1} lacks {error}. Keep the fields as they were written."
+        ) from error
     except MALFORMED as error:
         raise InputError(f"{path}: object {len(samples) + 1} is not a point from `gazepipe run`: {error}.") from error
     return samples

@@ -37,7 +37,9 @@ def free_port() -> int:
 @contextmanager
 def process(*command: object) -> Iterator[str]:
     """Gives the first line that it prints."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as child:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as child:
         try:
             assert child.stdout
             if not (line := child.stdout.readline().strip()):
@@ -70,7 +72,9 @@ def set_up(stack: ExitStack, op: str, folder: Path, stalled: int) -> Operator:
     parameters |= {"zeromq": {"address": f"tcp://127.0.0.1:{port}"}, "lsl": {"name": f"bench{port}"}}
     parameters |= {"areas": {"path": AREAS}, "event_file": {"path": folder / "e.csv"}}
     if op == "pointer":
-        os.environ["DISPLAY"] = ":" + stack.enter_context(process("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset"))
+        os.environ["DISPLAY"] = ":" + stack.enter_context(
+            process("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset")
+        )
     sink = stack.enter_context(opened(Node(op, op, parameters=parameters.get(op, {}))))
     if op in SERVERS:
         stack.enter_context(process(sys.executable, "-m", "bench.readers", op, port, stalled))
@@ -95,7 +99,7 @@ def print_costs(folder: Path, seconds: float, rate_hz: float) -> None:
 
 def print_reports(folder: Path) -> None:
     hour = simulate(3600, 0.5, seed=0)
-    print("\n| Report on an hour at 30 Hz | Seconds | Page, kB |\n|---|---:|---:|")
+    print("\n| Report on an hour at 30 Hz | Seconds |\n|---|---:|")
     for op in ("csv", "jsonl", "parquet"):
         with opened(Node(op, op, parameters={"path": folder / f"hour.{op}"})) as sink:
             for frame in hour.frames:
@@ -103,7 +107,7 @@ def print_reports(folder: Path) -> None:
         started_s = time.perf_counter()
         report = [sys.executable, "-m", "gazepipe.app", "report", f"hour.{op}", "--areas", str(AREAS)]
         subprocess.run(report, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        print(f"| From `.{op}` | {time.perf_counter() - started_s:.1f} | {(folder / 'hour.html').stat().st_size // 1000} |")
+        print(f"| From `.{op}` | {time.perf_counter() - started_s:.1f} |")
 
 
 if __name__ == "__main__":

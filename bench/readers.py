@@ -20,7 +20,7 @@ GREETINGS = {
 def connect(op: str, port: int, *, stalling: bool) -> Callable[[], object]:
     """Returns what reads from it."""
     if op in ("zeromq", "pupil"):
-        subscriber = zmq.Context.instance().socket(zmq.SUB)
+        subscriber: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         subscriber.connect(f"tcp://127.0.0.1:{port + (op == 'pupil')}")
         subscriber.subscribe(b"")
         return subscriber.recv

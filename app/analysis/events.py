@@ -33,7 +33,7 @@ def events(
         counts = ", ".join(f"{count} {kind}" for kind, count in Counter(event.kind for event in found).items())
         print(f"Wrote {output}: {counts or 'no events'}.", file=sys.stderr)
     else:
-        print(text, end="")
+        sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the locale
 
 
 def _holds_only_derived_events(path: Path) -> bool:

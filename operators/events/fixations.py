@@ -1,6 +1,6 @@
 import math
+from bisect import bisect
 from collections import deque
-from statistics import median
 from typing import NamedTuple
 
 from pydantic import NonNegativeFloat, PositiveFloat
@@ -129,8 +129,9 @@ class Fixations(Operator):
         self._steps_mm.append(step_mm)
         self._steps += 1
         if self._steps % STEPS_BETWEEN_ESTIMATES == 0:
-            longest_mm = 2.5 * median(self._steps_mm)
-            self._noise_mm = median(step for step in self._steps_mm if step <= longest_mm) / MEDIAN_STEP
+            steps_mm = sorted(self._steps_mm)
+            within = bisect(steps_mm, 2.5 * steps_mm[len(steps_mm) // 2])
+            self._noise_mm = steps_mm[within // 2] / MEDIAN_STEP
 
     def _add(self, sample: Sample) -> list[Event]:
         if (rest := self._rest) is None:

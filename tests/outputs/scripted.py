@@ -15,7 +15,7 @@ from gazepipe.operators.messages import Gaze
 from gazepipe.pipeline import Capture, Missing, Source, Stamp
 from gazepipe.pipeline.node import Node
 from gazepipe.pipeline.stage import opened
-from tests.support import free_port, without_network
+from tests.support import free_port, need, without_network
 
 NASTY = '=1+1 <b x="y"/> & é'
 
@@ -97,11 +97,13 @@ def live(op, **parameters):
 
 def only_loopback(*setting_up):
     """A prefix for a command that must reach nothing beyond itself."""
+    need("ip", "nsenter")
     return [*without_network(), "sh", "-c", " && ".join(["ip link set lo up", *setting_up, 'exec "$@"']), "sh"]
 
 
 def on_a_small_disk(folder, size_kib):
     """A prefix for a command that writes to `folder`, which fills up. What it wrote is left in `folder`/../kept."""
+    need("unshare")
     folder.mkdir()
     mount = f"mount -t tmpfs -o size={size_kib}k none '{folder}'"
     if subprocess.run(["unshare", "--mount", "sh", "-c", mount], capture_output=True, check=False).returncode:

@@ -53,6 +53,7 @@ def test_the_c_client(session, tmp_path):
 
 
 def test_the_experiment_waits_for_the_gaze_and_marks_its_trials(session):
+    pytest.importorskip("tkinter")
     folder, gaze, markers = session
     experiment = sys.executable, EXAMPLES / "gaze_contingent.py", "--gaze", gaze, "--markers", markers, "--trials", 1
     with desktop() as display, started(f"DISPLAY={display}", *experiment, command="env") as process:

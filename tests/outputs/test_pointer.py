@@ -79,6 +79,7 @@ def test_the_menu_ends_a_drag_and_a_look_outside_the_lens_cancels():
 
 def test_each_dwell_action_reaches_a_real_window(tmp_path):
     need("xev")
+    pytest.importorskip("tkinter")
     steps = [
         *[(0.1, 0.1, DWELL)],
         *[*choose("right"), (0.2, 0.1, DWELL)],
@@ -118,6 +119,8 @@ def test_each_dwell_action_reaches_a_real_window(tmp_path):
 
 
 def test_the_lens_enlarges_the_screen_and_a_killed_window_comes_back(monkeypatch):
+    pytest.importorskip("tkinter")
+
     def count_px(colour, *box):
         with MSS() as screen:
             return (abs(np.asarray(screen.grab(box))[..., :3] - np.array(colour)) < 9).all(2).sum()

@@ -20,7 +20,7 @@ from gazepipe.pipeline import Missing, Stamp
 from gazepipe.pipeline.publisher import MAX_CLIENTS, MAX_REQUEST_BYTES
 from gazepipe.pipeline.sockets import connected
 from tests.outputs.scripted import NASTY, address, live, only_loopback, operator, script, three_free_ports
-from tests.support import free_port, lines, need, rows, started, wait_until
+from tests.support import free_port, lines, rows, started, wait_until
 
 
 def test_pupils_client_gets_gaze_from_the_bottom_left_on_pupils_clock():
@@ -55,7 +55,6 @@ def test_pupils_client_gets_gaze_from_the_bottom_left_on_pupils_clock():
 
 
 def test_lsl_carries_gaze_out_and_markers_in_and_stays_on_this_machine():
-    need("ip")
     outside = "ip link add outside up type bridge", "ip address add 10.77.0.1/24 dev outside"
     with started("-m", "tests.outputs.lsl_peer", command=sys.executable, prefix=only_loopback(*outside)) as peer:
         printed, errors = peer.communicate(timeout=100)

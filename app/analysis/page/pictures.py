@@ -46,7 +46,7 @@ class Screen:
         counts = np.histogram2d(gaze["y"][rows], gaze["x"][rows], shape, [(0, 1), (0, 1)])[0]
         blur = math.radians(BLUR_DEG) * float(np.median(gaze["distance_mm"][rows])) / cell_mm
         heat = cv2.GaussianBlur(counts, (0, 0), min(max(blur, 1), HEAT_CELLS), borderType=cv2.BORDER_CONSTANT)
-        heat /= heat.max() or 1
+        heat = heat / (heat.max() or 1)
         colours = cv2.applyColorMap((64 + heat * 191).astype("u1"), cv2.COLORMAP_INFERNO)
         picture = np.dstack([colours, (np.minimum(1, 4 * heat) * 200).astype("u1")])
         url = _url("png", cv2.imencode(".png", picture)[1].tobytes())

@@ -54,7 +54,7 @@ def _line(places: Array, heights: Array, rows: Array) -> str:
             for on, x, y in zip(joined, places[rows], heights[rows], strict=True)
         )
     columns, starts = np.unique(places[rows].round(), return_index=True)
-    spans = (np.percentile(part, [10, 90]) for part in np.split(heights[rows], starts[1:]))
+    spans = (np.sort(part)[[len(part) // 10, len(part) * 9 // 10]] for part in np.split(heights[rows], starts[1:]))
     return "".join(f"M{x:.0f} {low:.1f}V{high:.1f}" for x, (low, high) in zip(columns, spans, strict=True))
 
 

@@ -5,18 +5,20 @@ from pathlib import Path
 import msgpack
 import zmq
 
-from ...pipeline import Feed, Stamp
+from ...pipeline import Operator, Stamp
 from ...pipeline.codec import MALFORMED
 from ...pipeline.publisher import answering, serving
 from ...pipeline.sockets import Keys
 from ..events.event import Event
+from ..messages import Gaze
 from .marker import Marker, read_marker
 
 
-class Markers(Feed[Event]):
+class Markers(Operator):
     """Takes markers on a ZeroMQ PULL socket, and puts them on the gaze clock.
 
-    A message is UTF-8 text, or a msgpack map with `label` and, optionally, `unix_time`.
+    A message is UTF-8 text, or a msgpack map with `label` and, optionally, `unix_time`. The input `gaze` only
+    keeps this node on the same host as the servers that pass their clients' markers to it.
     """
 
     address: str = "tcp://127.0.0.1:5579"
@@ -31,13 +33,13 @@ class Markers(Feed[Event]):
             stack.enter_context(answering({socket: self._receive}))
             self._held = stack.pop_all()
 
-    def process(self, stamp: Stamp) -> list[Event]:
-        # None is held back for a later frame, as this one may be the last.
+    def process(self, stamp: Stamp, gaze: Gaze | None = None) -> list[Event]:
+        events = []  # none is held back for a later frame, as this one may be the last
         while self._arrived:
             label, unix_time = self._arrived.popleft()
             after_s = 0 if stamp.unix_time is None else unix_time - stamp.unix_time
-            self.post(Event("marker", stamp.t + after_s, label=label))
-        return super().process(stamp)
+            events.append(Event("marker", stamp.t + after_s, label=label))
+        return events
 
     def close(self) -> None:
         self._held.close()
