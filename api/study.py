@@ -2,16 +2,16 @@
 
 import glob
 import json
-import logging
 import os
 import shutil
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
+from .cluster import dask_client
 from .inputs import files_written
 from .operators.events.areas import read_areas
 from .operators.extras import needing
@@ -23,13 +23,9 @@ from .pipeline.errors import suggest
 from .pipeline.graph import Graph
 from .tracker import PathLike, Tracker
 
-if TYPE_CHECKING:
-    from distributed import Client
-
 FORMATS = "csv", "jsonl", "parquet", "mp4"
 VIDEO_SUFFIXES = ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"
 CALIBRATION, PROFILE, DRAFT = "calibration", "profile.json", ".draft-"
-CONNECT_S = 10
 
 
 class Outcome(NamedTuple):
@@ -86,7 +82,7 @@ class Study:
             from distributed import as_completed
 
         jobs, study = self.jobs(), self._checked()
-        with _client(scheduler, min(workers or os.cpu_count() or 1, len(jobs))) as client:
+        with dask_client(scheduler, min(workers or os.cpu_count() or 1, len(jobs))) as client:
             wanted = {job.profile: job.calibration for job in jobs if job.calibration}
             profiles = {
                 path: client.submit(_calibrate, study, source, path, pure=False) for path, source in wanted.items()
@@ -136,27 +132,6 @@ def _sources(folder: Path, results: Path) -> Iterator[Path]:
             yield path
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
             yield from _sources(path, results)
-
-
-@contextmanager
-def _client(scheduler: str | None, workers: int) -> Iterator["Client"]:
-    from distributed import Client, LocalCluster
-
-    with ExitStack() as stack:
-        # Whoever can reach a scheduler can run code on it, so ours has keys that are made for this batch.
-        cluster = scheduler or stack.enter_context(
-            LocalCluster(
-                n_workers=workers, threads_per_worker=1, host="127.0.0.1", security=True, dashboard_address=None,
-                silence_logs=logging.CRITICAL,
-            )
-        )  # fmt: skip
-        try:
-            client = stack.enter_context(Client(cluster, timeout=CONNECT_S, set_as_default=False))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot reach a Dask scheduler at {scheduler}. Start one with `dask scheduler`."
-            ) from error
-        yield client
 
 
 def _calibrate(study: Study, recording: Path, profile: Path) -> str | None:

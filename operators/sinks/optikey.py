@@ -19,6 +19,7 @@ class Optikey(Operator):
 
     def open(self) -> None:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.bind((LOOPBACK, 0))
         self._socket.setblocking(False)
 
     def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
