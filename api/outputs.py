@@ -1,5 +1,6 @@
 """Adds sinks to a graph, for the command line, for batches and for Python."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -47,7 +48,7 @@ class Outputs:
     ) -> Graph:
         """As `Tracker.prepare`, with these outputs. None may overwrite what the run reads, or a file of `kept`."""
         graph = tracker.prepare(source, lambda graph: edit(self._added_to(graph)))
-        graph = _filled(graph, FileSink, "run", lambda: run_record(tracker, graph))
+        graph = _filled(graph, FileSink, "run", lambda: json.dumps(run_record(tracker, graph)))
         if feeds := _nodes(graph, "markers"):
             graph = _filled(graph, Server, "markers_to", lambda: feeds[0].build().address)  # type: ignore[attr-defined]
         areas = [node.parameters["path"] for node in _nodes(graph, "areas")]

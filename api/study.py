@@ -176,7 +176,7 @@ def _track(study: Study, job: Job, obstacle: str | None) -> Outcome:
 
 def _check_same(results: Path, graph: Graph) -> None:
     """Refuses earlier results that this graph and profile would not have made."""
-    record = next(node.parameters["run"] for node in graph.nodes.values() if "run" in node.parameters)
+    record = json.loads(next(node.parameters["run"] for node in graph.nodes.values() if "run" in node.parameters))
     for path in (results / each.name for each in files_written(graph)):
         earlier = json.loads(record_path(path).read_bytes()) if path.exists() and record_path(path).exists() else {}
         if differing := [key for key in ("graph", "weights", "profile") if earlier.get(key, ...) != record[key]]:

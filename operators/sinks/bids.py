@@ -100,7 +100,9 @@ class Bids(FileSink):
             rate_hz = json.loads(sidecar.read_bytes())["SamplingFrequency"]
         else:
             rate_hz = self.rate_hz or _rate_hz(points)
-            write_json(sidecar, bids_names.samples_sidecar(names.task, rate_hz) | {"GazepipeRun": self.run})
+            write_json(
+                sidecar, bids_names.samples_sidecar(names.task, rate_hz) | {"GazepipeRun": json.loads(self.run or "{}")}
+            )
             write_json(sidecar_of(names.events), bids_names.events_sidecar(names.task))
         if names.description and not names.description.exists():
             write_json(names.description, bids_names.description(names.description.resolve().parent.name))

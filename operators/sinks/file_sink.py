@@ -3,7 +3,6 @@
 import json
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from ...pipeline import Operator
 from ...pipeline.files import check_writable, replacing
@@ -23,8 +22,8 @@ class FileSink(Operator):
     """Touches nothing before the first frame, so that a run that cannot start leaves earlier files as they were."""
 
     path: Path
-    run: dict[str, Any] | None = None
-    """How the file was made, to be kept beside it. `gazepipe run` fills this in."""
+    run: str | None = None
+    """JSON that says how the file was made, to be kept beside it. `gazepipe run` fills this in."""
 
     def written(self) -> list[Path]:
         """Every file that this would replace."""
@@ -48,7 +47,7 @@ class FileSink(Operator):
         if self.run is None:
             record_path(self.path).unlink(missing_ok=True)  # it would describe an earlier file
         else:
-            write_json(record_path(self.path), self.run)
+            write_json(record_path(self.path), json.loads(self.run))
         return True
 
     def _append(self, text: str, header: str = "") -> None:

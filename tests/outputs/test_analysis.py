@@ -69,7 +69,7 @@ def test_validate_tracks_a_recording_and_spares_other_files(tmp_path, profile):
 
 
 def test_the_report_shows_the_gaze_loads_nothing_and_keeps_names_as_text(tmp_path, frames, write, browser):
-    table, record = tmp_path / "g.csv", {"graph": {"nodes": {"e": {"op": "event_file", "path": "e.csv"}}}}
+    table, record = tmp_path / "g.csv", '{"graph": {"nodes": {"e": {"op": "event_file", "path": "e.csv"}}}}'
     with (
         operator("csv", path=table, run=record) as sink,
         operator("event_file", path=tmp_path / "e.csv", run=record) as events,

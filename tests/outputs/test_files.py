@@ -71,8 +71,8 @@ def test_each_format_holds_the_same_points_and_says_what_made_them(tmp_path, pro
 )
 def test_the_record_holds_no_credentials(tmp_path, source, kept):
     record = Outputs([tmp_path / "g.csv"]).prepare(Tracker(), source).nodes["csv"].parameters["run"]
-    assert "hunter2" not in json.dumps(record)
-    assert record["graph"]["nodes"]["camera"]["url"] == kept
+    assert "hunter2" not in record
+    assert json.loads(record)["graph"]["nodes"]["camera"]["url"] == kept
 
 
 def test_the_record_holds_no_frames(tmp_path):
