@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from .operators.sources.media import PICTURE_SUFFIXES
-from .operators.sources.recording_format import CLICKS_FILE, DESCRIPTION_FILE, TARGETS_FILE, is_recording, read_description
+from .operators.sources.recording_format import (
+    CLICKS_FILE,
+    DESCRIPTION_FILE,
+    TARGETS_FILE,
+    is_recording,
+    read_description,
+)
 from .pipeline import InputError
 from .pipeline.errors import suggest
 from .pipeline.graph import Graph
@@ -56,7 +62,9 @@ def _cameras_in(given: Input) -> list[str]:
 def _with_cameras(graph: Graph, names: list[str]) -> Graph:
     """If the graph gives each camera a like branch, and joins any number of them, it gets one for each name."""
     sources = [node.name for node in graph.sources]
-    join = next((node for node in graph.nodes.values() if node.signature.any_input and set(node.inputs) == set(sources)), None)
+    join = next(
+        (node for node in graph.nodes.values() if node.signature.any_input and set(node.inputs) == set(sources)), None
+    )
     if join is None or len(names) < 2 or set(names) == set(sources):
         return graph
     if odd := [name for name in names if not re.fullmatch(r"[\w-]+", name)]:
@@ -67,9 +75,13 @@ def _with_cameras(graph: Graph, names: list[str]) -> Graph:
         model = name if name in sources else sources[0]
         renamed = {old: name + old.removeprefix(model) for old in branches[model]}
         if taken := [node.name for node in nodes if node.name in renamed.values()]:
-            raise InputError(f"The camera '{name}' needs the name '{taken[0]}', which the graph uses. Rename the camera.")
+            raise InputError(
+                f"The camera '{name}' needs the name '{taken[0]}', which the graph uses. Rename the camera."
+            )
         for node in (node for node in graph.nodes.values() if node.name in renamed):
-            nodes.append(replace(node, name=renamed[node.name], inputs={port: renamed[old] for port, old in node.inputs.items()}))
+            nodes.append(
+                replace(node, name=renamed[node.name], inputs={port: renamed[old] for port, old in node.inputs.items()})
+            )
         ends[name] = renamed[join.inputs[model]]
     return Graph([*nodes, replace(join, inputs=ends)], graph.output, graph.tolerance_s)
 

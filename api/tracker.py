@@ -28,7 +28,11 @@ from .profiles import profile_path
 
 PathLike = str | os.PathLike[str]
 Packets = Generator[Packet, None, None]
-ADDED_SINKS = ["csv", "overlay", "zeromq"]  # a placement may list these, though only some commands add them
+# A placement may list these, though only some commands add them.
+ADDED_NODES = [
+    "csv", "jsonl", "parquet", "bids", "overlay", "zeromq", "opengaze", "pupil", "lsl", "optikey", "websocket",
+    "event_file", "fixations", "areas", "markers", "pointer", "mouse", "clicks", TUTOR,
+]  # fmt: skip
 log = logging.getLogger("gazepipe")
 
 
@@ -65,7 +69,7 @@ class Tracker:
             from .pipeline.distributed.placement import Placement
 
             self._placement = Placement.load(os.fspath(placement))
-            self._placement.check_names(self.graph, ADDED_SINKS)
+            self._placement.check_names(self.graph, ADDED_NODES)
         elif host is not None:
             raise InputError("A host means something only with a placement. Add --placement FILE.")
 

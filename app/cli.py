@@ -8,7 +8,8 @@ import sys
 import typer
 
 from ..pipeline.errors import InputError, RunError
-from . import bench, calibrate, check, demo, doctor, draw, keys, label, lens, listen, ops, run, train
+from . import bench, calibrate, check, demo, doctor, draw, forget_clicks, keys, label, lens, listen, ops, run, train
+from .analysis import batch, events, report, validate
 from .studio import command as studio
 
 app = typer.Typer(
@@ -20,8 +21,9 @@ app = typer.Typer(
 )
 for command in (
     demo.demo, studio.studio, doctor.doctor,
-    calibrate.calibrate, run.run, listen.listen, check.check, bench.bench, bench.compare,
+    calibrate.calibrate, forget_clicks.forget_clicks, run.run, listen.listen, check.check, bench.bench, bench.compare,
     ops.ops, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
+    events.events, validate.validate, report.report, batch.batch,
 ):  # fmt: skip
     app.command()(command)
 

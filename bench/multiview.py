@@ -48,7 +48,10 @@ def mean_mm(calibration: Calibration, learned: dict[str, Learned], take: Take) -
 
 
 def score_points(tracker: Tracker, folder: Path, row: Row) -> None:
-    calibration, shown, test = Calibration(tracker.graph), *(Take.measure(tracker, folder / n) for n in ("calibration", "test"))
+    calibration, shown, test = (
+        Calibration(tracker.graph),
+        *(Take.measure(tracker, folder / n) for n in ("calibration", "test")),
+    )
     learned = calibration.fit(shown.packets, shown.each_target)
     row["From 13 points"].append(mean_mm(calibration, learned, test))
     if "fuse" in learned:
@@ -58,9 +61,15 @@ def score_points(tracker: Tracker, folder: Path, row: Row) -> None:
         aside = Take.measure(tracker, folder / "aside")
         row["Moved 30° aside after calibrating"].append(mean_mm(calibration, learned, aside))
         if "fuse" in learned:
-            views = [name for name in aside.packets[0].values if not all(isinstance(p.values[name], Missing) for p in aside.packets)]
+            views = [
+                name
+                for name in aside.packets[0].values
+                if not all(isinstance(p.values[name], Missing) for p in aside.packets)
+            ]
             graph = tracker.graph
-            graph = graph.with_nodes(replace(graph.nodes["fuse"], inputs={k: v for k, v in graph.nodes["fuse"].inputs.items() if v in views}))
+            graph = graph.with_nodes(
+                replace(graph.nodes["fuse"], inputs={k: v for k, v in graph.nodes["fuse"].inputs.items() if v in views})
+            )
             if accuracy := cross_validate(Calibration(graph), aside.packets, list(aside.targets.values())):
                 row["Calibrated 30° aside"].append(accuracy.mean_mm)
     if (folder / "browsing").is_dir():
@@ -74,13 +83,17 @@ def score_clicks(calibration: Calibration, shown: Take, browsing: Take, test: Ta
     for draw in range(DRAWS):
         clicks = simulated_clicks(browsing, np.random.default_rng(draw))
         looks: list[Look] = list(filter(None, (look_during(click, browsing.packets, surface) for click in clicks)))
-        starts = {"": None} | ({"13 points and ": calibration.profile(shown.packets, shown.each_target)} if not draw else {})
+        starts = {"": None} | (
+            {"13 points and ": calibration.profile(shown.packets, shown.each_target)} if not draw else {}
+        )
         for name, profile in starts.items():
             study = Study(calibration, profile)
             for count in range(step, len(looks) + 1, step):
                 study.consider(looks[count - step : count])
                 if count in CLICK_COUNTS:
-                    row[f"{name}{count} clicks"].append(mean_mm(calibration, study.profile.nodes if study.profile else {}, test))
+                    row[f"{name}{count} clicks"].append(
+                        mean_mm(calibration, study.profile.nodes if study.profile else {}, test)
+                    )
 
 
 def main(folders: list[Path], graphs: tuple[str, ...] = ("multiview", "tricam", "webcam")) -> None:
@@ -90,7 +103,9 @@ def main(folders: list[Path], graphs: tuple[str, ...] = ("multiview", "tricam", 
             score_points(Tracker(graph), folder, column)
     print(f"| Mean error, mm | {' | '.join(f'`{graph}`' for graph in graphs)} |\n|---|{'---:|' * len(graphs)}")
     for name in dict.fromkeys(name for column in columns.values() for name in column):
-        print(f"| {name} | {' | '.join(f'{np.mean(each[name]):.1f}' if each[name] else '' for each in columns.values())} |")
+        print(
+            f"| {name} | {' | '.join(f'{np.mean(each[name]):.1f}' if each[name] else '' for each in columns.values())} |"
+        )
 
 
 if __name__ == "__main__":

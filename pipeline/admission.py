@@ -108,7 +108,9 @@ class Reader:
 class Admission(ExitStack):
     """Opens a graph's sources, joins them by time, and numbers the frames. The first source leads."""
 
-    def __init__(self, sources: list[Node], tolerance_s: float, *, realtime: bool = False, stand_ins: Mapping[str, Operator] = {}) -> None:
+    def __init__(
+        self, sources: list[Node], tolerance_s: float, *, realtime: bool = False, stand_ins: Mapping[str, Operator] = {}
+    ) -> None:
         super().__init__()
         if not sources:
             raise InputError(NO_SOURCE)

@@ -67,7 +67,9 @@ class Calibration:
                 stage.packets.on_next(packet)
         return [packet.values.get(self._graph.output) for packet in packets]
 
-    def profile(self, packets: Sequence[Packet], targets: Sequence[Any], learned: dict[str, Learned] | None = None) -> Profile:
+    def profile(
+        self, packets: Sequence[Packet], targets: Sequence[Any], learned: dict[str, Learned] | None = None
+    ) -> Profile:
         measurements, looks = {}, [pair for pair in zip(packets, targets, strict=True) if pair[1] is not None]
         for name in self.measured:
             values = [to_plain(Any, packet.values[name]) for packet, _ in looks]

@@ -119,7 +119,11 @@ def _see(
     head = Head(Lens.guess(view.size_px), np.eye(3), middles_px.mean(0), px_per_mm * rng.normal(1, SCALE_JITTER))
     window_from_crops = window.matrix @ np.linalg.inv(view.matrix) @ picture_from_crops(head, middles_px)
     crops = [cut(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), each, 1) for each in window_from_crops]
-    return np.array(list(map(small_eye, crops))), place(middles_px, view.size_px), _turns(window, pose, window_from_crops)
+    return (
+        np.array(list(map(small_eye, crops))),
+        place(middles_px, view.size_px),
+        _turns(window, pose, window_from_crops),
+    )
 
 
 def _turns(view: View, pose: Pose, view_from_crops: Array) -> Array:

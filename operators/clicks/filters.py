@@ -28,7 +28,9 @@ class ClickFilter(Operator):
 
     def passes(self, click: Click) -> bool:
         name, wanted = click.application.lower(), {each.lower() for each in self.applications}
-        from_corner_px = (min(part, 1 - part) * size for part, size in zip((click.x, click.y), PAPER_SCREEN_PX, strict=True))
+        from_corner_px = (
+            min(part, 1 - part) * size for part, size in zip((click.x, click.y), PAPER_SCREEN_PX, strict=True)
+        )
         return (
             (not name or not wanted.isdisjoint([name, *re.findall(r"\w+", name)]))
             and click.duration_s <= self.longest_press_s

@@ -22,13 +22,13 @@ class Mouse(Operator):
             from pynput.mouse import Listener
             from screeninfo import get_monitors
         except ImportError as error:
-            raise InputError(
-                'The mouse cannot be heard. It needs a desktop, and: pip install ".[desktop]"'
-            ) from error
+            raise InputError('The mouse cannot be heard. It needs a desktop, and: pip install ".[desktop]"') from error
         monitors = get_monitors()
         if self.monitor is not None and self.monitor >= len(monitors):
             raise InputError(f"There is no monitor {self.monitor}. Count from 0 to {len(monitors) - 1}.")
-        self._screen = max(monitors, key=lambda each: bool(each.is_primary)) if self.monitor is None else monitors[self.monitor]
+        self._screen = (
+            max(monitors, key=lambda each: bool(each.is_primary)) if self.monitor is None else monitors[self.monitor]
+        )
         self._press: tuple[float, float, float, str] | None = None
         self._heard: deque[Click] = deque(maxlen=100)  # in Unix time
         self._held = ExitStack()

@@ -56,7 +56,9 @@ class Study:
         seen, unseen = self._clicked[: -self._unseen], self._clicked[-self._unseen :]
         standing = self._credits(self.profile.nodes if self.profile else {}, unseen)
         # Clicks alone are the better teacher once the camera or the screen has moved.
-        bases = [self._explicit, []] if self._explicit and len(self._clicked) >= 4 * FEWEST_TO_JUDGE else [self._explicit]
+        bases = (
+            [self._explicit, []] if self._explicit and len(self._clicked) >= 4 * FEWEST_TO_JUDGE else [self._explicit]
+        )
         for base in bases:
             with suppress(InputError):  # too few, or too close together
                 credits = np.empty(len(unseen))
@@ -72,7 +74,9 @@ class Study:
         return self._calibration.fit(*_flat(looks))
 
     def _adopt(self, learned: dict[str, Learned]) -> None:
-        explicit = (self.profile.nodes if self.profile.explicit is None else self.profile.explicit) if self.profile else {}
+        explicit = (
+            (self.profile.nodes if self.profile.explicit is None else self.profile.explicit) if self.profile else {}
+        )
         profile = self._calibration.profile(*_flat([*self._explicit, *self._clicked]), learned)
         self.profile, self._unseen = replace(profile, explicit=explicit), 0
 
@@ -92,7 +96,9 @@ def without_clicks(profile: Profile) -> Profile:
         raise InputError("This profile was learned from clicks alone, so it has no explicit calibration. Delete it.")
     kept = [index for index, target in enumerate(profile.targets) if not target.get("spread_mm")]
     measurements = {name: [values[index] for index in kept] for name, values in profile.measurements.items()}
-    return Profile(profile.explicit or profile.nodes, profile.weights, [profile.targets[index] for index in kept], measurements)
+    return Profile(
+        profile.explicit or profile.nodes, profile.weights, [profile.targets[index] for index in kept], measurements
+    )
 
 
 def _flat(looks: Sequence[Look]) -> tuple[list[Packet], list[Target]]:

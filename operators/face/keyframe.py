@@ -23,7 +23,9 @@ class Keyframe:
         self._square = Square(square.centre_px, square.side_px * CROP_SHARE)
         self._grey, picture_from_crop = self._cut(image, 0j)
         points_px = landmarks_px[FOLLOWED]
-        self._starts_px = cv2.transform(points_px[None, :, :2], cv2.invertAffineTransform(picture_from_crop))[0].astype("f4")
+        self._starts_px = cv2.transform(points_px[None, :, :2], cv2.invertAffineTransform(picture_from_crop))[0].astype(
+            "f4"
+        )
         self._middle_px = points_px.mean(0)
         self._offsets_px = landmarks_px - self._middle_px
         self._design = np.ones((len(FOLLOWED), 4))

@@ -48,7 +48,9 @@ class Adapt(Operator):
         rig, eyes_mm, trusted = self._watch.check(seen)
         if not trusted.any():
             return Missing("no_face")
-        x_mm, y_mm = (estimate.point_mm + design_mm(estimate.point_mm, estimate.adjustments_mm) @ adaptation.amounts).tolist()
+        x_mm, y_mm = (
+            estimate.point_mm + design_mm(estimate.point_mm, estimate.adjustments_mm) @ adaptation.amounts
+        ).tolist()
         point = 0.5 + x_mm / width_mm, y_mm / height_mm
         # The network gives no head. This one takes the first camera to look straight out from above the middle.
         head_mm = eyes_mm.mean(0) * surface.FACING + (width_mm / 2, -surface.CAMERA_ABOVE_MM, 0)
@@ -63,7 +65,9 @@ class Adapt(Operator):
         lenses = plausible_lenses(names, [estimate.heads for estimate in inputs])
         cameras = survey_cameras(lenses, Glimpses.stack([_glimpses(lenses, each.heads) for each in inputs]))
         _check_sides(cameras)
-        points_mm, adjustments_mm = (np.array([getattr(each, name) for each in inputs]) for name in ("point_mm", "adjustments_mm"))
+        points_mm, adjustments_mm = (
+            np.array([getattr(each, name) for each in inputs]) for name in ("point_mm", "adjustments_mm")
+        )
         amounts, noise_mm = fit_amounts(points_mm, adjustments_mm, targets)
         self.state = Adaptation(targets[0].surface, amounts, ERROR_PER_NOISE * noise_mm, cameras)
         self.reset()
@@ -95,7 +99,9 @@ def fit_amounts(points_mm: Array, adjustments_mm: Array, targets: Sequence[Targe
 
 
 def _glimpses(lenses: dict[str, Lens], heads: Mapping[str, Head]) -> Glimpses:
-    rows = {name: (eyeballs_mm(head, lens_for(name, lenses, head)), head.view_from_head) for name, head in heads.items()}
+    rows = {
+        name: (eyeballs_mm(head, lens_for(name, lenses, head)), head.view_from_head) for name, head in heads.items()
+    }
     eyes_mm, turns = map(np.array, zip(*(rows.get(name) or next(iter(rows.values())) for name in lenses), strict=True))
     return Glimpses(eyes_mm, turns, np.array([name in heads for name in lenses]))
 

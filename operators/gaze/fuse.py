@@ -98,7 +98,9 @@ def _found(views: dict[str, Limbus | Missing]) -> dict[str, Limbus]:
 
 def _measure(lenses: dict[str, Lens], found: dict[str, Limbus]) -> tuple[Sighting, Glimpses, Array]:
     """A row for each camera, and last the spread of each eye's axis."""
-    sightings = {name: sight(view.points_px, view.head, lens_for(name, lenses, view.head)) for name, view in found.items()}
+    sightings = {
+        name: sight(view.points_px, view.head, lens_for(name, lenses, view.head)) for name, view in found.items()
+    }
     filler = next(iter(sightings.values()))
     seen = Sighting(*map(np.array, zip(*(sightings.get(name, filler) for name in lenses), strict=True)))
     spreads_mm = np.full((len(lenses), 2), UNSEEN_MM)

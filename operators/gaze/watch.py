@@ -102,7 +102,9 @@ class Watch:
     def _aim_again(self, recent: Glimpses, camera: int) -> None:
         rig, turns = self._rig, self._rig.turns.copy()
         wanted = unit(rig.triangulate(recent.without(camera))[0] - rig.positions_mm[camera]).reshape(-1, 3)
-        turns[camera] = nearest_rotation(wanted.T @ unit(rig.reaches_mm(recent)[:, camera]).reshape(-1, 3)) @ turns[camera]
+        turns[camera] = (
+            nearest_rotation(wanted.T @ unit(rig.reaches_mm(recent)[:, camera]).reshape(-1, 3)) @ turns[camera]
+        )
         self._rig = replace(rig, turns=turns)
 
     def _refuse_swapped(self, seen: Glimpses) -> None:

@@ -51,7 +51,9 @@ def project(homography: Array, points: Array) -> Array:
 def eyeballs_mm(head: Head, lens: Lens) -> Array:
     """In the camera's frame, by the mesh alone."""
     ray = lens.rays(head.centre_px)
-    return np.asarray(ray * (lens.fx / head.px_per_mm / ray[2]) + EYEBALLS_MM @ (camera_from_view(ray) @ head.view_from_head).T)
+    return np.asarray(
+        ray * (lens.fx / head.px_per_mm / ray[2]) + EYEBALLS_MM @ (camera_from_view(ray) @ head.view_from_head).T
+    )
 
 
 def plausible_lens(heads: Sequence[Head]) -> Lens:

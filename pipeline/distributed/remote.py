@@ -5,7 +5,6 @@ Its frames travel outside the graph's own flow, so a camera whose host goes away
 
 import logging
 from collections.abc import Iterator
-from time import perf_counter
 from typing import Any, cast
 
 import zmq
@@ -28,7 +27,9 @@ class SendingLoop(Loop):
     def run(self, post: Post) -> None:
         (node,), layout = self._nodes, self._layout
         landing = landing_of(node.name)
-        packer = Packer(node.signature.output, jpeg_quality=None if landing in layout.addresses else layout.jpeg_quality)
+        packer = Packer(
+            node.signature.output, jpeg_quality=None if landing in layout.addresses else layout.jpeg_quality
+        )
         with opened(node) as operator, blaming(node, "to read"):
             source, asked = cast("Source[Any]", operator), -1
             self._source, self.ready, sent = source, True, -1

@@ -47,7 +47,9 @@ def train(
     training, count = training.to(device), len(training.eyes)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.003, epochs * math.ceil(count / BATCH_SIZE), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 0.003, epochs * math.ceil(count / BATCH_SIZE), pct_start=0.1
+    )
     best_mm, best = math.inf, network.state_dict()
     for _ in range(epochs):
         network.train()

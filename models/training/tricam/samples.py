@@ -33,7 +33,9 @@ class Samples(NamedTuple):
         try:
             return cls.of(np.load(path))
         except (*MALFORMED, BadZipFile) as error:
-            raise InputError(f"{path} holds no Tri-Cam samples. Give a recording's folder, or a rendered .npz.") from error
+            raise InputError(
+                f"{path} holds no Tri-Cam samples. Give a recording's folder, or a rendered .npz."
+            ) from error
 
     @classmethod
     def joined(cls, parts: Iterable["Samples"]) -> "Samples":
