@@ -28,8 +28,11 @@ class Take:
 
     @classmethod
     def measure(cls, tracker: Tracker, recording: Path) -> "Take":
-        calibration = Calibration(with_input(tracker.graph, recording))
-        packets = [calibration.trimmed(packet) for packet in tracker.packets(calibration.front)]
+        calibration = Calibration(graph := with_input(tracker.graph, recording))
+        front = calibration.front
+        if recording.name != "calibration":
+            front = graph.only(front.nodes, front.output)
+        packets = [calibration.trimmed(packet) for packet in tracker.packets(front)]
         return cls(packets, read_targets(recording), recording)
 
     @cached_property

@@ -20,7 +20,7 @@ from gazepipe.models.tricam import CAMERAS
 
 CLICK_MISS_MM = 32.8  # the paper's mean distance from a click that passes its filters to the gaze
 CLICK_SCATTER_MM = CLICK_MISS_MM / math.sqrt(math.pi / 2)  # along each axis
-RATIOS, CLICK_SHARES = (0.01, 0.3, 1), (0.25, 0.5, 1)
+RATIOS, CLICK_SHARES = (0.03, 1), (0.5, 1)
 
 
 @dataclass(frozen=True)

@@ -35,8 +35,9 @@ class Calibration:
                 rest.add(node.name)
         self._rest = [node for node in graph.nodes.values() if node.name in rest]
         self.measured = sorted({source for node in self._rest for source in node.inputs.values()} - rest)
-        self.front = graph.only(
-            graph.upstream(self.measured) | {node.name for node in graph.sources}, self.measured[-1]
+        front = graph.only(graph.upstream(self.measured) | {node.name for node in graph.sources}, self.measured[-1])
+        self.front = front.with_nodes(
+            *(replace(node, parameters={**node.parameters, **node.kind.while_calibrating}) for node in front.nodes.values())
         )
 
     def trimmed(self, packet: Packet) -> Packet:

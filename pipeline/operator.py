@@ -1,10 +1,10 @@
 """What the author of an operator needs."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
@@ -51,6 +51,7 @@ class Operator:
     """
 
     resuming = False  # true when this operator replaces one whose process died in a live run
+    while_calibrating: ClassVar[Mapping[str, Any]] = {}  # parameters that then replace those which save time
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -85,7 +85,7 @@ def crowd(
     file: Path,
     assets: AssetsFolder,
     seed: Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")] = FIRST_TRAINING_SEED,
-    people: People = 2400,
+    people: People = 600,
 ) -> None:
     """Renders 32 Tri-Cam samples of each person, each at another rig, for the shipped Tri-Cam weights."""
     sessions = []

@@ -31,9 +31,10 @@ class EyeNetwork(nn.Module):
         self.register_buffer("cells_px", torch.stack(torch.meshgrid(*axes, indexing="xy")).flatten(1).float(), False)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features = crops.permute(0, 3, 1, 2).float()
-        features = features - features.mean((2, 3), keepdim=True)
-        features = features / (features.abs().mean((1, 2, 3), keepdim=True) + 2)
+        # Flat, or onnxruntime would do this channels-last, at a tenth of the whole network's cost.
+        features = crops.permute(0, 3, 1, 2).reshape(-1, 3, CROP_SIZE_PX[0] * CROP_SIZE_PX[1]).float()
+        features = features - features.mean(2, keepdim=True)
+        features = (features / (features.abs().mean((1, 2), keepdim=True) + 2)).unflatten(2, CROP_SIZE_PX[::-1])
         levels = []
         for down in self.down:
             features = down(features)

@@ -10,26 +10,26 @@ from .square import Square
 
 # The brows, the nose, and the cheeks: skin with some texture, which turns with the head but not with the eyes.
 RIGID = [70, 105, 107, 336, 334, 300, 9, 168, 6, 195, 4, 2, 64, 294, 118, 347, 116, 345, 205, 425]
-UPPER_LIDS = [159, 386]
-FOLLOWED = np.array(RIGID + UPPER_LIDS)
+# Each point is the middle of two landmarks. The last two are the eyes, whose every move shifts the mesh a little.
+FOLLOWED = np.array([*zip(RIGID, RIGID, strict=True), (159, 145), (386, 374)]).T
 CROP_PX, CROP_SHARE = 112, 0.75  # of the mesh's square. A pixel is about 1.6 mm.
 WINDOW_PX, STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.03)
 # Past any of these, the face has changed too much: it has turned, pulled a face, blinked or gone.
-MAX_TURN, MAX_MISS_PX, MAX_LID_PX, MAX_MISMATCH = math.radians(4), 0.35, 1.2, 12
+MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(4), 0.35, 0.6, 12
 
 
 class Keyframe:
     def __init__(self, image: Array, landmarks_px: Array, square: Square) -> None:
         self._square = Square(square.centre_px, square.side_px * CROP_SHARE)
         self._grey, picture_from_crop = self._cut(image, 0j)
-        points_px = landmarks_px[FOLLOWED]
+        points_px = landmarks_px[FOLLOWED].sum(0) / 2
         self._starts_px = cv2.transform(points_px[None, :, :2], cv2.invertAffineTransform(picture_from_crop))[0].astype(
             "f4"
         )
         self._middle_px = points_px.mean(0)
         self._offsets_px = landmarks_px - self._middle_px
-        self._design = np.ones((len(FOLLOWED), 4))
-        self._design[:, :3] = self._offsets_px[FOLLOWED]
+        self._design = np.ones((len(points_px), 4))
+        self._design[:, :3] = points_px - self._middle_px
         self._solver = cv2.invert(self._design[: len(RIGID)], flags=cv2.DECOMP_SVD)[1]
 
     def carried(self, image: Array, centre_px: complex) -> tuple[Array, complex] | None:
@@ -44,7 +44,7 @@ class Keyframe:
             not found.all()
             or mismatches.mean() > MAX_MISMATCH
             or misses_px[: len(RIGID)].mean() > MAX_MISS_PX
-            or misses_px[len(RIGID) :, 1].max() > MAX_LID_PX
+            or misses_px[len(RIGID) :].max() > MAX_GLANCE_PX
         ):
             return None
         # Seen from afar, a rigid motion is two rows of a scaled rotation, and they give the third.

@@ -1,4 +1,6 @@
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, ClassVar
 
 from pydantic import PositiveInt
 
@@ -17,7 +19,9 @@ class FaceMesh(Operator):
     provider: str = CPU
     """onnxruntime's execution provider."""
     mesh_every: PositiveInt = 6
-    """The mesh runs on at least one of this many frames. Between, optical flow carries it while the face stays rigid."""
+    """The mesh runs on at least one of this many frames. Between, optical flow carries it while little changes."""
+
+    while_calibrating: ClassVar[Mapping[str, Any]] = {"mesh_every": 1}
 
     def open(self) -> None:
         self._tracker = FaceTracker(self.models or FOLDER, self.provider, self.mesh_every)

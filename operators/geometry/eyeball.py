@@ -26,8 +26,8 @@ LIMBUS_DEPTH_MM = 10.45  # from the eyeball's centre to the limbus's plane
 CUE_SPREADS = {
     "limbus outward": (0.1, 0.05),
     "limbus down": (0.05, 0.15),
-    "mesh outward": (0.2, 0.02),
-    "mesh down": (0.02, 0.2),
+    "mesh outward": (0.02, 0.002),
+    "mesh down": (0.002, 0.02),
     "inner corner outward": (0.15, 0.02),
     "inner corner down": (0.02, 0.15),
     "outer corner outward": (0.15, 0.02),

@@ -16,7 +16,7 @@ from .network import EYE_FEATURES, POINT_SCALE_MM, TricamNetwork
 from .personal import AUXILIARY_RATIO, auxiliary_loss
 from .samples import Samples, jittered, spoiled
 
-STEPS, PEOPLE_A_STEP, CALIBRATION_SAMPLES = 12_000, 32, 13
+STEPS, PEOPLE_A_STEP, CALIBRATION_SAMPLES = 6000, 8, 13
 UNADAPTED_WEIGHT, TURN_WEIGHT = 0.15, 2
 
 

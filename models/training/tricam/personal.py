@@ -12,7 +12,7 @@ from ..weights import best_device
 from .network import PLACE_SCALE, POINT_SCALE_MM, Answer, TricamNetwork
 from .samples import Samples, jittered
 
-EPOCHS, BATCH_SIZE, AUXILIARY_RATIO = 100, 64, 0.1
+EPOCHS, BATCH_SIZE, AUXILIARY_RATIO = 60, 64, 0.1
 CAMERA_DROPOUT = 0.04
 
 

@@ -1,0 +1,169 @@
+"""Several cameras, on the rendered `tricam` set. Its frames are measured once, and the tests then spoil them."""
+
+import logging
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from bench.multiview import covered, mean_mm
+from bench.subjects import Subject
+from gazepipe import InputError, Tracker
+from gazepipe.inputs import with_input
+from gazepipe.operators.geometry.camera import Lens
+from gazepipe.operators.geometry.head import project
+from gazepipe.operators.geometry.rig import Glimpses, guess_rig, refine_rig
+from gazepipe.pipeline.calibration import Calibration
+from tests.support import SAMPLE, sample_frames
+
+pytestmark = pytest.mark.xdist_group("multiview")
+CAMERAS = "left", "centre", "right"
+
+
+class Fitted:
+    def __init__(self, graph, folder):
+        tracker = Tracker(graph)
+        self.subject, self.calibration = Subject.measure(tracker, folder), Calibration(tracker.graph)
+        self.test, shown = self.subject.test, self.subject.calibration
+        self.learned = self.calibration.fit(shown.packets, shown.each_target)
+
+    def error_mm(self, take):
+        return mean_mm(self.calibration, self.learned, take)
+
+
+@pytest.fixture(scope="module")
+def multiview(shared):
+    return Fitted("multiview", shared / "data/rendered/tricam")
+
+
+@pytest.fixture(scope="module")
+def tricam(shared):
+    return Fitted("tricam", shared / "data/rendered/tricam")
+
+
+def edited(take, edit, frames=None):
+    packets = [
+        replace(packet, values=edit(packet.values)) if frames is None or frame in frames else packet
+        for frame, packet in enumerate(take.packets)
+    ]
+    return replace(take, packets=packets)
+
+
+def panned(camera, angle_deg):
+    """As if the camera had been turned."""
+
+    def edit(values):
+        limbus = values[name := f"{camera}_view.limbus"]
+        matrix = limbus.head.lens.matrix
+        warp = matrix @ cv2.Rodrigues(np.radians([0.0, angle_deg, 0]))[0] @ np.linalg.inv(matrix)
+        head = replace(limbus.head, centre_px=project(warp, limbus.head.centre_px[None])[0])
+        return values | {name: replace(limbus, head=head, points_px=cv2.perspectiveTransform(limbus.points_px, warp))}
+
+    return edit
+
+
+def test_multiview_is_within_a_centimetre_and_beats_the_centre_camera(multiview, caplog):
+    alone = covered(covered(multiview.test, "left"), "right")
+    assert multiview.error_mm(multiview.test) <= 10
+    assert multiview.error_mm(alone) > 1.3 * multiview.error_mm(multiview.test)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_multiview_goes_on_without_any_one_camera(multiview, camera):
+    assert multiview.error_mm(covered(multiview.test, camera)) < 15
+
+
+def test_the_cameras_are_found_where_they_stand(multiview):
+    centre, left, right = multiview.learned["fuse"].state["cameras"]["rig"]["positions_mm"]
+    assert (left - centre)[0] == pytest.approx(225, rel=0.15)
+    assert (right - centre)[0] == pytest.approx(-225, rel=0.15)
+
+
+def test_multiview_gives_rough_points_without_a_profile(multiview):
+    assert mean_mm(multiview.calibration, {}, multiview.test) < 120
+
+
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_a_bumped_camera_is_named_and_taken_back(multiview, caplog, camera):
+    bumped = edited(multiview.test, panned(camera, 4), range(20, 80))
+    with caplog.at_level(logging.WARNING):
+        assert multiview.error_mm(bumped) < 12
+    assert [record.getMessage().split(" has")[0] for record in caplog.records] == [f"Camera '{camera}'"]
+    # Once it has been aimed again, it can carry on alone.
+    others = {f"{other}_view.limbus": covered(bumped, other).packets[0].values[f"{other}_view.limbus"] for other in CAMERAS if other != camera}
+    assert multiview.error_mm(edited(bumped, lambda values: values | others, range(40, 80))) < 20
+
+
+@pytest.mark.parametrize(("one", "other"), [("left", "right"), ("centre", "left")])
+def test_swapped_cameras_are_named(multiview, one, other):
+    first, second = f"{one}_view.limbus", f"{other}_view.limbus"
+    swapped = edited(multiview.test, lambda values: values | {first: values[second], second: values[first]})
+    with pytest.raises(InputError, match=f"'{one}' and '{other}' are swapped"):
+        multiview.error_mm(swapped)
+
+
+def test_a_camera_with_another_view_is_named(multiview):
+    def narrowed(values):
+        limbus = values["right_view.limbus"]
+        return values | {"right_view.limbus": replace(limbus, head=replace(limbus.head, lens=Lens.guess((640, 480))))}
+
+    with pytest.raises(InputError, match=r"Camera 'right'.*640x480.*1920x1080"):
+        multiview.error_mm(edited(multiview.test, narrowed))
+
+
+def test_a_camera_that_the_profile_lacks_is_named(multiview):
+    tracker, frames = Tracker("multiview"), sample_frames(count=1)
+    tracker.profile = multiview.calibration.profile([], [], multiview.learned)
+    with pytest.raises(InputError, match=r"no camera 'desk'.*centre, left, right"):
+        list(tracker.track({"centre": frames, "desk": frames}))
+
+
+def test_a_camera_that_never_saw_the_face_is_named_at_calibration(multiview):
+    shown = covered(multiview.subject.calibration, "left")
+    with pytest.raises(InputError, match="'left' never saw"):
+        multiview.calibration.fit(shown.packets, shown.each_target)
+
+
+def test_tricam_adapts_from_thirteen_points(tricam, caplog):
+    assert tricam.error_mm(tricam.test) <= 30
+    assert not caplog.text
+
+
+def test_tricam_names_swapped_cameras_in_a_run_and_at_calibration(tricam):
+    def swap(values):
+        heads = values["network"].heads
+        return {"network": replace(values["network"], heads=heads | {"left": heads["right"], "right": heads["left"]})}
+
+    with pytest.raises(InputError, match="'left' and 'right' are swapped"):
+        tricam.error_mm(edited(tricam.test, swap))
+    shown = edited(tricam.subject.calibration, swap)
+    with pytest.raises(InputError, match="order right, centre, left"):
+        tricam.calibration.fit(shown.packets, shown.each_target)
+
+
+def test_multiview_takes_any_cameras_and_outlives_the_first():
+    frames = sample_frames(count=6)
+    slow_and_small = [(cv2.resize(image, None, fx=0.75, fy=0.75), index / 10) for index, image in enumerate(frames)][::2]
+    given = {"desk": [(image, index / 10) for index, image in enumerate(frames[:4])], "shelf": slow_and_small}
+    tracker = Tracker("multiview")
+    assert [node.name for node in with_input(tracker.graph, given).sources] == ["desk", "shelf"]
+    assert [(round(point.t, 1), point.valid) for point in tracker.track(given)] == [(n / 10, 1) for n in range(5)]
+
+
+def test_one_camera_is_too_few():
+    with pytest.raises(InputError, match="no camera 'centre'"):
+        Tracker("multiview").calibrate(SAMPLE / "calibration")
+
+
+def test_a_rig_is_recovered_from_exact_glimpses():
+    rng, turn = np.random.default_rng(0), cv2.Rodrigues(np.radians([3.0, -25, 2]))[0]
+    position_mm, eyes_mm = np.array([240.0, 10, 20]), rng.normal([0, 0, 550], 40, (30, 1, 3)) + [[31, 0, 0], [-31, 0, 0]]
+    seen_mm = np.stack([eyes_mm, (eyes_mm - position_mm) @ turn], axis=1)
+    # Each camera's idea of the head's rotation is off by some degrees, which only the first guess suffers from.
+    heads = np.broadcast_to([np.eye(3), cv2.Rodrigues(np.radians([0, -4.0, 0]))[0].T], (30, 2, 3, 3))
+    seen = Glimpses(seen_mm, heads, np.full((30, 2), True))
+    rig = refine_rig(guess_rig(seen)[0], seen, np.full(2, True))
+    assert rig.triangulate(seen)[0] == pytest.approx(eyes_mm, abs=4)
+    assert rig.positions_mm[1] == pytest.approx(position_mm, abs=12)
