@@ -1,6 +1,7 @@
 """Carries a face mesh over the next few frames by optical flow, at a tenth of the cost of running the mesh."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,10 +13,16 @@ from .square import Square
 RIGID = [70, 105, 107, 336, 334, 300, 9, 168, 6, 195, 4, 2, 64, 294, 118, 347, 116, 345, 205, 425]
 # Each point is the middle of two landmarks. The last two are the eyes, whose every move shifts the mesh a little.
 FOLLOWED = np.array([*zip(RIGID, RIGID, strict=True), (159, 145), (386, 374)]).T
-CROP_PX, CROP_SHARE = 112, 0.75  # of the mesh's square. A pixel is about 1.6 mm.
+CROP_PX, CROP_SHARE = 144, 0.75  # of the mesh's square. A pixel is about 1.3 mm.
 WINDOW_PX, STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.03)
 # Past any of these, the face has changed too much: it has turned, pulled a face, blinked or gone.
-MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(4), 0.35, 0.6, 12
+MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(5.5), 0.45, 1.15, 12
+
+
+class Carried(NamedTuple):
+    landmarks_px: Array
+    centre_px: complex  # of the face's square
+    stale: bool  # the head is still followed, but the mesh should look again
 
 
 class Keyframe:
@@ -32,30 +39,24 @@ class Keyframe:
         self._design[:, :3] = points_px - self._middle_px
         self._solver = cv2.invert(self._design[: len(RIGID)], flags=cv2.DECOMP_SVD)[1]
 
-    def carried(self, image: Array, centre_px: complex) -> tuple[Array, complex] | None:
-        """The landmarks in a later picture, and where its square's centre now is. `centre_px` is a guess at that."""
+    def carried(self, image: Array, centre_px: complex) -> Carried | None:
+        """The landmarks in a later picture, or None if they are lost. `centre_px` is a guess at where they are."""
         grey, picture_from_crop = self._cut(image, centre_px - self._square.centre_px)
         ends_px, found, mismatches = cv2.calcOpticalFlowPyrLK(
             self._grey, grey, self._starts_px, None, winSize=WINDOW_PX, maxLevel=1, criteria=STOP
         )
         motion = self._solver @ ends_px[: len(RIGID)]
         misses_px = abs(self._design @ motion - ends_px)
-        if (
-            not found.all()
-            or mismatches.mean() > MAX_MISMATCH
-            or misses_px[: len(RIGID)].mean() > MAX_MISS_PX
-            or misses_px[len(RIGID) :].max() > MAX_GLANCE_PX
-        ):
+        if not found.all() or mismatches.mean() > MAX_MISMATCH or misses_px[: len(RIGID)].mean() > MAX_MISS_PX:
             return None
         # Seen from afar, a rigid motion is two rows of a scaled rotation, and they give the third.
         (xx, xy, xz, x_px), (yx, yy, yz, y_px) = (picture_from_crop[:, :2] @ motion.T).tolist()
         scale = math.sqrt(abs(xx * yy - xy * yx))
-        if math.hypot(xz, yz) > MAX_TURN * scale:
-            return None
+        stale = math.hypot(xz, yz) > MAX_TURN * scale or misses_px[len(RIGID) :].max() > MAX_GLANCE_PX
         rows = [[xx, xy, xz], [yx, yy, yz], [(xy * yz - xz * yy) / scale, (xz * yx - xx * yz) / scale, scale]]
         middle_px = x_px + picture_from_crop[0, 2], y_px + picture_from_crop[1, 2], self._middle_px[2]
         step_px = complex(middle_px[0] - self._middle_px[0], middle_px[1] - self._middle_px[1])
-        return self._offsets_px @ np.transpose(rows) + middle_px, self._square.centre_px + step_px
+        return Carried(self._offsets_px @ np.transpose(rows) + middle_px, self._square.centre_px + step_px, stale)
 
     def _cut(self, image: Array, step_px: complex) -> tuple[Array, Array]:
         crop, picture_from_crop = self._square.moved(step_px).cut(image, CROP_PX)

@@ -56,11 +56,12 @@ class FaceTracker:
 
     def _follow(self, image: Array, square: Square) -> Array | None:
         self._frames_carried += 1
-        fresh = self._keyframe if self._frames_carried < self._mesh_every else None
-        if fresh and (carried := fresh.carried(image, square.centre_px)):
-            self._square = Square(carried[1], square.side_px)
-            return carried[0]
-        return self._settle(image, square)
+        if not (carried := self._keyframe and self._keyframe.carried(image, square.centre_px)):
+            return self._settle(image, square)
+        self._square = Square(carried.centre_px, square.side_px)
+        if carried.stale or self._frames_carried >= self._mesh_every:
+            return self._settle(image, self._square)
+        return carried.landmarks_px
 
     def _settle(self, image: Array, square: Square) -> Array | None:
         for _ in range(3):

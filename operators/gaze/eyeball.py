@@ -46,7 +46,7 @@ class Eyeball(Operator):
         usual_cues_mm = np.median(seen.cues_mm, axis=0)
         spreads_rad = np.array([limbus.spreads_mm for limbus in inputs]) / LIMBUS_DEPTH_MM
         open_eyes = np.array([limbus.open for limbus in inputs])
-        spreads = eyeball.SPREADS.copy()
+        spreads = eyeball.prior_spreads(spreads_rad * LIMBUS_DEPTH_MM)
         spreads[eyeball.LOG_ZOOM] *= not lens.known
         rays = partial(optical_axes, usual_cues_mm=usual_cues_mm, seen=seen)
         parameters = fit_with_surface(rays, eyeball.USUAL, spreads, targets, spreads_rad, open_eyes)

@@ -40,7 +40,8 @@ CUE_SPREADS = {
     "limbus down squared": (0.04, 0.04),
     "limbus outward times down": (0.04, 0.04),
 }
-CUES = len(CUE_SPREADS)
+CUES, MESH_CUES = len(CUE_SPREADS), slice(2, 4)
+USUAL_SPREAD_MM = 0.35  # of the limbus's offset, with a 720p camera at arm's length
 # The parameters: the logarithms of corrections to the focal length and the head's size, the offset of the eyeballs'
 # centres, the cues' weights, and how the two eyes' weights differ.
 LOG_ZOOM, LOG_SIZE = 0, 1
@@ -51,6 +52,14 @@ PRIOR_FILE = FOLDER / "eye_prior.json"
 _prior = json.loads(PRIOR_FILE.read_text())
 USUAL = np.r_[0, 0, _prior["offset_mm"] * 2, np.ravel(_prior["weights"]), np.zeros(2 * CUES)]
 USUAL_CUES_MM = np.array([_prior["usual_cues_mm"]] * 2)
+
+
+def prior_spreads(spreads_mm: Array) -> Array:
+    """The less sure the eye network is, as with a small iris, the more the mesh may count."""
+    spreads = SPREADS.copy()
+    for part in (WEIGHTS, DIFFERENCES):
+        spreads[part].reshape(CUES, 2)[MESH_CUES] *= max(1, np.median(spreads_mm) / USUAL_SPREAD_MM) ** 2
+    return spreads
 
 
 class Sighting(NamedTuple):
