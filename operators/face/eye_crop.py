@@ -11,7 +11,7 @@ from ..messages import Eyes, Face, Frame
 
 CORNERS = np.array([[362, 263], [133, 33]])
 MIDDLE = np.append(CROP_MIDDLE_PX, 1)
-MAX_FINENESS, ALIASING_STEP_PX = 4, 1.3
+MAX_FINENESS, ALIASING_STEP_PX = 3, 1.3
 
 
 class EyeCrop(Operator):

@@ -13,7 +13,7 @@ from .square import Square
 RIGID = [70, 105, 107, 336, 334, 300, 9, 168, 6, 195, 4, 2, 64, 294, 118, 347, 116, 345, 205, 425]
 # Each point is the middle of two landmarks. The last two are the eyes, whose every move shifts the mesh a little.
 FOLLOWED = np.array([*zip(RIGID, RIGID, strict=True), (159, 145), (386, 374)]).T
-CROP_PX, CROP_SHARE = 144, 0.75  # of the mesh's square. A pixel is about 1.3 mm.
+CROP_PX = 144  # from the middle of the mesh's crop. A pixel is about 1.3 mm.
 WINDOW_PX, STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.03)
 # Past any of these, the face has changed too much: it has turned, pulled a face, blinked or gone.
 MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(5.5), 0.45, 1.15, 12
@@ -26,9 +26,12 @@ class Carried(NamedTuple):
 
 
 class Keyframe:
-    def __init__(self, image: Array, landmarks_px: Array, square: Square) -> None:
-        self._square = Square(square.centre_px, square.side_px * CROP_SHARE)
-        self._grey, picture_from_crop = self._cut(image, 0j)
+    def __init__(self, mesh_crop: Array, square: Square, landmarks_px: Array, centre_px: complex) -> None:
+        """`mesh_crop` was cut by `square`. `centre_px` is where the face's square should have been."""
+        self._square, self._centre_px = Square(square.centre_px, square.side_px * CROP_PX / len(mesh_crop)), centre_px
+        inner = slice(margin_px := (len(mesh_crop) - CROP_PX) // 2, -margin_px)
+        self._grey = cv2.cvtColor(mesh_crop[inner, inner], cv2.COLOR_BGR2GRAY)
+        picture_from_crop = self._square.picture_from_crop(CROP_PX)
         points_px = landmarks_px[FOLLOWED].sum(0) / 2
         self._starts_px = cv2.transform(points_px[None, :, :2], cv2.invertAffineTransform(picture_from_crop))[0].astype(
             "f4"
@@ -41,7 +44,8 @@ class Keyframe:
 
     def carried(self, image: Array, centre_px: complex) -> Carried | None:
         """The landmarks in a later picture, or None if they are lost. `centre_px` is a guess at where they are."""
-        grey, picture_from_crop = self._cut(image, centre_px - self._square.centre_px)
+        crop, picture_from_crop = self._square.moved(centre_px - self._centre_px).cut(image, CROP_PX)
+        grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
         ends_px, found, mismatches = cv2.calcOpticalFlowPyrLK(
             self._grey, grey, self._starts_px, None, winSize=WINDOW_PX, maxLevel=1, criteria=STOP
         )
@@ -56,8 +60,4 @@ class Keyframe:
         rows = [[xx, xy, xz], [yx, yy, yz], [(xy * yz - xz * yy) / scale, (xz * yx - xx * yz) / scale, scale]]
         middle_px = x_px + picture_from_crop[0, 2], y_px + picture_from_crop[1, 2], self._middle_px[2]
         step_px = complex(middle_px[0] - self._middle_px[0], middle_px[1] - self._middle_px[1])
-        return Carried(self._offsets_px @ np.transpose(rows) + middle_px, self._square.centre_px + step_px, stale)
-
-    def _cut(self, image: Array, step_px: complex) -> tuple[Array, Array]:
-        crop, picture_from_crop = self._square.moved(step_px).cut(image, CROP_PX)
-        return cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), picture_from_crop
+        return Carried(self._offsets_px @ np.transpose(rows) + middle_px, self._centre_px + step_px, stale)

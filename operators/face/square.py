@@ -24,9 +24,11 @@ class Square(NamedTuple):
     def moved(self, step_px: complex) -> "Square":
         return Square(self.centre_px + step_px, self.side_px)
 
+    def picture_from_crop(self, size_px: int) -> Array:
+        step, corner = self.side_px / size_px, self.centre_px - self.side_px * (0.5 + 0.5j)
+        return np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
+
     def cut(self, image: Array, size_px: int) -> tuple[Array, Array]:
         """The crop, and the affine map from it to the picture."""
-        step, corner = self.side_px / size_px, self.centre_px - self.side_px * (0.5 + 0.5j)
-        picture_from_crop = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        picture_from_crop, flags = self.picture_from_crop(size_px), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(image, picture_from_crop, (size_px, size_px), flags=flags), picture_from_crop

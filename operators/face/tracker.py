@@ -78,7 +78,7 @@ class FaceTracker:
             if used.distance_to(square) < SETTLED:
                 break
         self._square, self._frames_carried = square, 0
-        self._keyframe = Keyframe(image, across.T, square) if self._mesh_every > 1 else None
+        self._keyframe = Keyframe(crop, used, across.T, square.centre_px) if self._mesh_every > 1 else None
         return across.T
 
     def _candidates(self, image: Array) -> Iterator[Square]:

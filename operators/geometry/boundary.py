@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, SCLERA
-from . import Array
+from . import Array, middle
 
 SPOKES = 96
 _angles = np.linspace(0, 2 * np.pi, SPOKES, endpoint=False)
@@ -13,44 +13,45 @@ RADII_PX = (np.linspace(3, 8.5, 23) / CROP_MM_PER_PX).astype("f4")
 EDGE_STEP_MM = 0.1
 EDGE_OFFSETS_PX = (np.arange(-11, 12) * EDGE_STEP_MM / CROP_MM_PER_PX).astype("f4")
 LID_MARGIN_STEPS, MAX_LID = 2, 0.25  # a spoke is dropped if a lid is this likely so near to its boundary
-_SPOKE_NUMBERS = np.arange(SPOKES)[:, None]
+_NEAR = np.arange(-LID_MARGIN_STEPS, LID_MARGIN_STEPS + 1)
+_EDGE_MIDDLES_PX = (EDGE_OFFSETS_PX[1:] + EDGE_OFFSETS_PX[:-1]) / 2
+_SPOKE_STARTS = np.arange(SPOKES)[:, None] * len(RADII_PX)
+_SPOKES_PX = (DIRECTIONS.T[:, :, None] * RADII_PX).astype("f4")
 
 
-def _along(image: Array, centre_px: Array, radii_px: Array) -> Array:
-    """Samples of the image, (spokes, radii, ...)."""
-    points_px = centre_px.astype("f4") + DIRECTIONS[:, None] * radii_px[..., None].astype("f4")
-    return cv2.remap(image, points_px[..., 0], points_px[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def _sampled(image: Array, x_px: Array, y_px: Array) -> Array:
+    return cv2.remap(image, x_px, y_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def entropy_radii_px(scores: Array, centre_px: Array) -> Array:
     """Where the network is least sure between iris and sclera (ASGaze, equation 1). NaN where a lid covers it."""
-    odds = np.exp(np.moveaxis(_along(cv2.merge(list(scores)), centre_px, RADII_PX), -1, 0).clip(-30, 30))
+    x_px, y_px = _SPOKES_PX + centre_px.astype("f4")[:, None, None]
+    odds = np.exp(np.clip([_sampled(each, x_px, y_px) for each in scores], -30, 30))
     odds /= odds[0] + odds[1] + odds[2]
     entropy = -(odds * np.log(odds)).sum(0)
     # Where iris or sclera meets a lid, the other of the two is unlikely, so only the limbus is left.
     ridge = entropy * np.minimum(odds[IRIS], odds[SCLERA])
-    near = (ridge.argmax(1)[:, None] + np.arange(-LID_MARGIN_STEPS, LID_MARGIN_STEPS + 1)).clip(0, len(RADII_PX) - 1)
-    weights = ridge[_SPOKE_NUMBERS, near]
-    crosses = odds[IRIS][_SPOKE_NUMBERS[:, 0], near[:, 0]] > odds[IRIS][_SPOKE_NUMBERS[:, 0], near[:, -1]] + 0.3
-    clear = odds[BACKGROUND][_SPOKE_NUMBERS, near].max(1) < MAX_LID
-    return np.where(crosses & clear, (weights * RADII_PX[near]).sum(1) / (weights.sum(1) + 1e-20), np.nan)
+    steps = np.minimum(np.maximum(ridge.argmax(1)[:, None] + _NEAR, 0), len(RADII_PX) - 1)
+    weights, iris, lid = (each.take(_SPOKE_STARTS + steps) for each in (ridge, odds[IRIS], odds[BACKGROUND]))
+    clear = (iris[:, 0] > iris[:, -1] + 0.3) & ~(lid >= MAX_LID).any(1)
+    return np.where(clear, np.vecdot(weights, RADII_PX.take(steps)) / (weights.sum(1) + 1e-20), np.nan)
 
 
 def edge_radii_px(fine: Array, fineness: int, centre_px: Array, radii_px: Array) -> Array:
     """Moves each radius to the middle of the rise in brightness near it. `fine` is the grey crop, enlarged."""
-    known = np.isfinite(radii_px)
-    reach_px = np.where(known, radii_px, 0)[:, None] + EDGE_OFFSETS_PX
-    profiles = _along(fine, (centre_px + 0.5) * fineness - 0.5, reach_px * fineness).astype("f4")
-    rises = np.maximum(np.diff(cv2.GaussianBlur(profiles, (7, 1), 1.2), axis=1), 0)
-    peaks = rises.max(1, keepdims=True)
-    weights = np.maximum(rises - 0.35 * peaks, 0)
-    middles_px = (EDGE_OFFSETS_PX[1:] + EDGE_OFFSETS_PX[:-1]) / 2
-    total = weights.sum(1) + 1e-9
-    shift_px = weights @ middles_px / total
-    # A glint or a lash gives a second rise, which spreads the weights; a shadow gives almost none.
-    widths_px = np.sqrt(np.maximum(weights @ middles_px**2 / total - shift_px**2, 0))
-    if not known.any():
+    if not len(known := np.flatnonzero(np.isfinite(radii_px))):
         return radii_px
-    usual_width_px, usual_peak = np.median(widths_px[known]), np.median(peaks[known])
-    clean = (widths_px < 1.6 * usual_width_px) & (peaks[:, 0] > 0.3 * usual_peak)
-    return np.where(clean, radii_px + shift_px, np.nan)
+    reach_px = (radii_px[known, None] + EDGE_OFFSETS_PX) * fineness
+    points_px = DIRECTIONS[known].T[:, :, None] * reach_px + ((centre_px + 0.5) * fineness - 0.5)[:, None, None]
+    profiles = cv2.GaussianBlur(_sampled(fine, *points_px.astype("f4")).astype("f4"), (7, 1), 1.2)
+    rises = profiles[:, 1:] - profiles[:, :-1]
+    peaks = np.maximum(rises.max(1), 0)
+    weights = np.maximum(rises - 0.35 * peaks[:, None], 0)
+    total = weights.sum(1) + 1e-9
+    shifts_px = weights @ _EDGE_MIDDLES_PX / total
+    # A glint or a lash gives a second rise, which spreads the weights; a shadow gives almost none.
+    widths_px = np.sqrt(np.maximum(weights @ _EDGE_MIDDLES_PX**2 / total - shifts_px**2, 0))
+    clean = (widths_px < 1.6 * middle(widths_px)) & (peaks > 0.3 * middle(peaks))
+    moved_px = radii_px.copy()
+    moved_px[known] += np.where(clean, shifts_px, np.nan)
+    return moved_px

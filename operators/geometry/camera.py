@@ -9,6 +9,7 @@ import numpy as np
 from ...pipeline import InputError
 from . import Array, unit
 
+FORWARD, BACKWARD = np.array([0, 0, 1.0]), np.diag([1.0, 1, -1])
 USUAL_FOCAL_LENGTH = 0.75  # over the picture's longer side: a view 67 degrees wide
 
 
@@ -68,12 +69,6 @@ class Lens:
 
 
 def camera_from_view(ray: Array) -> Array:
-    """The shortest rotation that takes the z axis to each unit ray."""
-    x, y, z = ray[..., 0], ray[..., 1], ray[..., 2]
-    bend = 1 / (1 + z)
-    rotation = np.empty((*z.shape, 3, 3))
-    rotation[..., 0, 0], rotation[..., 1, 1] = 1 - x * x * bend, 1 - y * y * bend
-    rotation[..., 0, 1] = rotation[..., 1, 0] = -x * y * bend
-    rotation[..., 2, :2] = -ray[..., :2]
-    rotation[..., 2] = ray
-    return rotation
+    """The shortest rotation that takes the z axis to each unit ray, as two reflections."""
+    halfway = ray + FORWARD
+    return BACKWARD - halfway[..., :, None] * (halfway * (1, 1, -1) / halfway[..., 2:])[..., None, :]  # type: ignore[no-any-return]

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from . import Array, length
+from . import Array, length, middle
 
-ROUNDS = 5
+ROUNDS, SETTLED = 5, 0.003  # a step smaller than that, over the radius, is the last
 INDEPENDENT_POINTS = 10  # neighbours on a boundary err together, so more points than this add little
 LEAST_NOISE, FIRST_NOISE = 0.003, 0.02  # over the radius
 PLAUSIBLE_RADII = 0.45, 1.3  # over the expected one
+_IDENTITY, _SHAPE = np.eye(5), np.array([[2, 3], [3, 4]])
 
 
 class Expectation(NamedTuple):
@@ -28,7 +29,7 @@ class Expectation(NamedTuple):
 
 
 def shape_matrix(ellipse: Array) -> Array:
-    return ellipse[..., [[2, 3], [3, 4]]]
+    return ellipse.take(_SHAPE, axis=-1)
 
 
 def fit_ellipse(points: Array, expected: Expectation) -> tuple[Array, Array] | None:
@@ -41,7 +42,7 @@ def fit_ellipse(points: Array, expected: Expectation) -> tuple[Array, Array] | N
     # A row for each point, then for the centre's x and y and for the longer radius.
     slopes, noise = np.zeros((len(points) + 3, 5)), FIRST_NOISE
     slopes[-3, 0] = slopes[-2, 1] = 1
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         shape, offsets = shape_matrix(ellipse), points - ellipse[:2]
         on_circle = offsets @ shape
         radii = length(on_circle) + 1e-9
@@ -52,11 +53,12 @@ def fit_ellipse(points: Array, expected: Expectation) -> tuple[Array, Array] | N
         misses = np.concatenate([radii - 1, ellipse[:2], [least - 1]])
         weights = 1 / (noise**2 + (misses[:-3] / 2.4) ** 2) / crowding  # Cauchy
         weighted = slopes.T * np.concatenate([weights, firmness])
-        covariance = np.linalg.inv(weighted @ slopes + np.eye(5))
+        covariance = cv2.invert(weighted @ slopes + _IDENTITY)[1]
         step = -covariance @ (weighted @ misses)
         ellipse = ellipse + step
-        left = np.sort(abs(misses + slopes @ step)[:-3])
-        noise = max(1.48 * float(left[len(left) // 2]), LEAST_NOISE)
+        if number and step @ step < SETTLED**2:
+            break
+        noise = max(1.48 * middle(abs(misses + slopes @ step)[:-3]), LEAST_NOISE)
     if not _plausible(ellipse):
         return None
     units = expected.radius ** np.array([1.0, 1, -1, -1, -1])

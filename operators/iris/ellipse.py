@@ -31,11 +31,11 @@ class Ellipse(Operator):
             return self._too_small(iris_px)
         # Each eye is fitted as a camera would see it that looked straight at it, through a perfect lens.
         camera_from_eye, radius = camera_from_view(lens.rays(boundaries.points_px[:, EYEBALL])), iris_px / 2 / lens.fx
-        ellipses, covariances = np.tile([0, 0, 1 / radius, 0, 1 / radius], (2, 1)), np.tile(np.eye(5), (2, 1, 1))
+        ellipses, covariances = np.array([[0, 0, 1 / radius, 0, 1 / radius]] * 2), np.array([np.eye(5)] * 2)
         found = [False, False]
         for eye, rim_px in enumerate(boundaries.rims_px):
             if len(known_px := rim_px[np.isfinite(rim_px[:, 0])]) >= self.min_points:
-                rays = lens.rays(np.vstack([boundaries.points_px[eye, LIMBUS], known_px])) @ camera_from_eye[eye]
+                rays = lens.rays(np.concatenate([boundaries.points_px[eye, None, LIMBUS], known_px])) @ camera_from_eye[eye]
                 flat = rays[:, :2] / rays[:, 2:]
                 if fit := fit_ellipse(
                     flat[1:], Expectation(flat[0], CENTRE_SPREAD * radius, radius, RADIUS_SPREAD * radius)

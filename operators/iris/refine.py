@@ -3,7 +3,7 @@ import numpy as np
 
 from ...models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, LIMBUS
 from ...pipeline import Operator
-from ..geometry import Array
+from ..geometry import Array, middle
 from ..geometry.boundary import DIRECTIONS, edge_radii_px, entropy_radii_px
 from ..messages import Boundaries, Segments
 
@@ -61,7 +61,7 @@ def _steadied(found_px: Array, carried_px: Array, last_px: Array) -> Array:
     # Along an edge a match can slide, so only the distance across it counts.
     gaps_px = np.vecdot(carried_px - found_px, DIRECTIONS)
     paired = np.isfinite(gaps_px)
-    if paired.sum() < MIN_MATCHES or np.median(abs(carried_px - last_px)[paired]) > STILL_MM / CROP_MM_PER_PX:
+    if paired.sum() < MIN_MATCHES or middle(abs(carried_px - last_px)[paired]) > STILL_MM / CROP_MM_PER_PX:
         return found_px
     stable = abs(gaps_px) < STABLE_MM / CROP_MM_PER_PX
     if stable.sum() < 0.6 * paired.sum():

@@ -32,9 +32,10 @@ class Segment(Operator):
 
     def process(self, eyes: Eyes) -> Segments | Missing:
         scores, points_px, spreads_px = self._network(eyes.crops)
-        apart = (points_px[:, LOWER, 1] - points_px[:, UPPER, 1]) * CROP_MM_PER_PX >= self.min_opening_mm
-        irises_px2 = (scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])).sum((1, 2))
-        left, right = (apart & (irises_px2 * CROP_MM_PER_PX**2 >= self.min_iris_mm2) & eyes.open).tolist()
+        apart = [(ys[LOWER] - ys[UPPER]) * CROP_MM_PER_PX >= self.min_opening_mm for ys in points_px[..., 1].tolist()]
+        irises = scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])
+        shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 for iris in irises]
+        left, right = map(all, zip(apart, shown, eyes.open, strict=True))
         if not (left or right):
-            return Missing("no_iris" if apart.all() else "blink")
+            return Missing("no_iris" if all(apart) else "blink")
         return Segments(replace(eyes, open=(left, right)), scores, points_px, spreads_px)
