@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
@@ -22,7 +21,7 @@ FRAMES_A_CLICK = 3  # more add little, since they all share the click's error
 CLICKS_KEPT, FEWEST_TO_JUDGE = 200, 12
 REACH_MM = 2 * SCATTER_MM  # a point much further than this from a click explains nothing of it
 FEWEST_EXPLAINED = 0.35  # the mean credit that a fit must earn. Clicks made while looking elsewhere give it 0.1.
-SURENESS = 1  # standard errors by which it must also beat the one in use
+SURENESS = 1.3  # standard errors by which it must also beat the one in use
 
 
 class Look(NamedTuple):
@@ -53,22 +52,26 @@ class Study:
         self._unseen = min(self._unseen + len(looks), len(self._clicked))
         if self._unseen < FEWEST_TO_JUDGE:
             return False
+        standing = self._credits(self.profile.nodes if self.profile else {}, self._clicked[-self._unseen :])
+        bases = [self._explicit]
+        if self._explicit and len(self._clicked) >= 4 * FEWEST_TO_JUDGE:
+            bases.append([])  # clicks alone are the better teacher once the camera or the screen has moved
+        credits, base = max(((self._try(base), base) for base in bases), key=lambda pair: pair[0].mean())
+        gains = credits - standing
+        if credits.mean() < FEWEST_EXPLAINED or gains.mean() <= SURENESS * gains.std() / math.sqrt(len(gains)):
+            return False
+        self._adopt(self._fit([*base, *self._clicked]))
+        return True
+
+    def _try(self, base: list[Look]) -> Array:
+        """The credits of the unseen clicks, each half from a fit without it. Neighbours are often on one button."""
         seen, unseen = self._clicked[: -self._unseen], self._clicked[-self._unseen :]
-        standing = self._credits(self.profile.nodes if self.profile else {}, unseen)
-        # Clicks alone are the better teacher once the camera or the screen has moved.
-        bases = (
-            [self._explicit, []] if self._explicit and len(self._clicked) >= 4 * FEWEST_TO_JUDGE else [self._explicit]
-        )
-        for base in bases:
-            with suppress(InputError):  # too few, or too close together
-                credits = np.empty(len(unseen))
-                for half in (0, 1):
-                    credits[half::2] = self._credits(self._fit([*base, *seen, *unseen[1 - half :: 2]]), unseen[half::2])
-                gains = credits - standing
-                if credits.mean() > FEWEST_EXPLAINED and gains.mean() > SURENESS * gains.std() / math.sqrt(len(gains)):
-                    self._adopt(self._fit([*base, *self._clicked]))
-                    return True
-        return False
+        halves = unseen[: len(unseen) // 2], unseen[len(unseen) // 2 :]
+        try:
+            fits = [self._fit([*base, *seen, *other]) for other in reversed(halves)]
+        except InputError:  # too few, or too close together
+            return np.zeros(len(unseen))
+        return np.concatenate(list(map(self._credits, fits, halves)))
 
     def _fit(self, looks: Sequence[Look]) -> dict[str, Learned]:
         return self._calibration.fit(*_flat(looks))

@@ -11,12 +11,12 @@ from .square import Square
 
 # The brows, the nose, and the cheeks: skin with some texture, which turns with the head but not with the eyes.
 RIGID = [70, 105, 107, 336, 334, 300, 9, 168, 6, 195, 4, 2, 64, 294, 118, 347, 116, 345, 205, 425]
-# Each point is the middle of two landmarks. The last two are the eyes, whose every move shifts the mesh a little.
+# Each point is the middle of two landmarks. The last two are the eyes, for a blink or a wide glance.
 FOLLOWED = np.array([*zip(RIGID, RIGID, strict=True), (159, 145), (386, 374)]).T
 CROP_PX = 144  # from the middle of the mesh's crop. A pixel is about 1.3 mm.
 WINDOW_PX, STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.03)
 # Past any of these, the face has changed too much: it has turned, pulled a face, blinked or gone.
-MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(5.5), 0.45, 1.15, 12
+MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(5.5), 0.45, 2, 12
 
 
 class Carried(NamedTuple):

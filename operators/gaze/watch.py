@@ -17,7 +17,7 @@ from .cameras import STRAINED, Cameras
 
 MAX_CAMERAS = 6
 SLACK_PER_MM = 0.04  # a rig is less sure of places far from where calibration saw the eyes
-SWAPPED = 2.5  # in standard deviations of the head's rotation
+SWAPPED = 1.2  # in standard deviations of the head's rotation
 FRAMES_TO_BE_SURE = 8
 log = logging.getLogger("gazepipe")
 
@@ -65,11 +65,11 @@ class Watch:
         eyes_mm, misses = self._rig.triangulate(seen)
         if self._calibrated is None:
             return self._rig, eyes_mm, seen.present
-        slack = SLACK_PER_MM * length(eyes_mm[0] - self._calibrated.usual_eyes_mm[0])
-        strained = length(misses).max() > STRAINED + slack
+        limit = STRAINED + SLACK_PER_MM * float(length(eyes_mm[0] - self._calibrated.usual_eyes_mm[0]))
+        strained = length(misses).max() > limit
         if strained or seen.present.tobytes() not in self._met:
             self._met.add(seen.present.tobytes())
-            self._refuse_swapped(seen)
+            self._refuse_swapped(seen, limit)
         if not strained:
             self._strained.clear()
             return self._rig, eyes_mm, seen.present
@@ -107,11 +107,11 @@ class Watch:
         )
         self._rig = replace(rig, turns=turns)
 
-    def _refuse_swapped(self, seen: Glimpses) -> None:
-        names = list(self._lenses)
-        orders = np.array(list(permutations(range(len(names)))))
-        twists = length(self._rig.twists(Glimpses(*(part[orders] for part in seen)))).max(1)
-        if twists[0] > max(SWAPPED, 2 * twists.min()):
-            best = orders[twists.argmin()]
-            moved = " and ".join(f"'{name}'" for each, name in enumerate(names) if best[each] != each)
+    def _refuse_swapped(self, seen: Glimpses, limit: float) -> None:
+        orders = np.array(list(permutations(range(len(self._lenses)))))
+        shuffled = Glimpses(*(part[orders] for part in seen))
+        twists = length(self._rig.twists(shuffled)).max(1)
+        best = twists.argmin()
+        if twists[0] > max(SWAPPED, 2 * twists[best]) and length(self._rig.triangulate(shuffled)[1][best]).max() < limit:
+            moved = " and ".join(f"'{name}'" for each, name in enumerate(self._lenses) if orders[best, each] != each)
             raise InputError(f"The cameras {moved} are swapped against the profile. Exchange them, or calibrate again.")

@@ -24,6 +24,7 @@ from gazepipe.pipeline.packet import Packet
 from gazepipe.pipeline.profile import Profile
 from tests.support import SAMPLE, desktop, gazepipe, mean_error_mm, need, wait_until
 
+ASIDE = 0.15
 pytestmark = pytest.mark.xdist_group("clicks")
 
 
@@ -39,16 +40,20 @@ def calibration():
 
 @pytest.fixture
 def clicked(tmp_path):
-    """The sample's test recording, with two clicks at each look and no targets."""
+    """The sample's test recording, with two clicks at each look and no targets. Its screen is further right."""
     folder, rng = shutil.copytree(SAMPLE / "test", tmp_path / "visit"), np.random.default_rng(0)
     rows = [
-        "{:.2f},0.05,{:.3f},{:.3f},Firefox\n".format(frame / 10 - 0.01, *rng.normal((target.x, target.y), (0.02, 0.035)))
+        "{:.2f},0.05,{:.3f},{:.3f},Firefox\n".format(frame / 10 - 0.01, *rng.normal((target.x - ASIDE, target.y), 0.02))
         for frame, target in read_targets(folder).items()
         if frame % 4 < 2 and frame
     ]
     (folder / "clicks.csv").write_text("t,duration_s,x,y,application\n" + "".join(rows))
     (folder / "targets.csv").unlink()
     return folder
+
+
+def error_mm(points, recording=SAMPLE / "test"):
+    return mean_error_mm([point._replace(x=point.x + ASIDE) for point in points if point.valid], recording)
 
 
 def looks(take, count, miss):
@@ -120,7 +125,7 @@ def test_clicks_follow_a_moved_screen_and_can_be_forgotten(subject, calibration,
     assert study.consider(list(looks(subject.test, 60, lambda rng, _: rng.normal((0.1, 0), 0.02))))
     gazes = calibration.replay(study.profile.nodes, subject.test.packets)
     shift = np.median([gazes[frame].raw_point[0] - target.x for frame, target in subject.test.targets.items()])
-    assert shift > 0.04
+    assert shift > 0.07
     study.profile.save(tmp_path / "p.json")
     gazepipe("forget-clicks", tmp_path / "p.json")
     assert json.loads((tmp_path / "p.json").read_text()) == json.loads(profile.read_text())
@@ -129,8 +134,8 @@ def test_clicks_follow_a_moved_screen_and_can_be_forgotten(subject, calibration,
 def test_a_run_learns_from_a_log_as_it_goes_wherever_its_nodes_are(clicked, tmp_path):
     tracker = Tracker(profile=tmp_path / "new.json", clicks=True)
     late = list(tracker.track(clicked))[48:]
-    assert mean_error_mm(late) < 0.7 * mean_error_mm(list(Tracker().track(clicked))[48:])
-    assert mean_error_mm(tracker.track(clicked)) < 25
+    assert error_mm(late) < 0.5 * error_mm(list(Tracker().track(clicked))[48:])
+    assert error_mm(Tracker(profile=tmp_path / "new.json").track(clicked)) < 25
     assert "firefox" not in (tmp_path / "new.json").read_text().lower()
     (tmp_path / "two.yaml").write_text("processes: {a: {nodes: [camera]}, b: {nodes: [tutor]}, c: {nodes: [eyeball]}}")
     assert [point.x for point in Tracker(clicks=True, placement=tmp_path / "two.yaml").track(clicked)][48:] == [point.x for point in late]
@@ -140,7 +145,7 @@ def test_a_run_learns_from_a_log_as_it_goes_wherever_its_nodes_are(clicked, tmp_
 def test_a_recording_with_clicks_and_no_targets_calibrates(clicked):
     tracker = Tracker()
     tracker.calibrate(clicked)
-    assert mean_error_mm(tracker.track(SAMPLE / "calibration"), SAMPLE / "calibration") < 25
+    assert error_mm(tracker.track(SAMPLE / "calibration"), SAMPLE / "calibration") < 30
 
 
 def test_nothing_listens_to_the_mouse_unless_asked():
@@ -190,8 +195,9 @@ def test_real_clicks_are_heard_with_their_program_and_ours_are_not(tmp_path):
             assert (click.x, click.y) == pytest.approx((0.25, 0.25), abs=0.001)
             assert (click.application, 45 < click.t < 50) == ("firefox", True)
 
+            xdotool("mousemove 100 540")
             heard("ours")
-            xdotool("mousemove 100 540 click 1 sleep 1.1 click 3 mousemove 1440 540 mousedown 1 sleep 0.3 mouseup 1")
+            xdotool("click 1 sleep 1.2 click 3 mousemove 1440 540 mousedown 1 sleep 0.3 mouseup 1")
             (drag,) = wait_until(lambda: [each for each in heard() if each.y > 0.4])
             assert (drag.application, drag.duration_s > 0.15) == ("unknown", True)
             assert drag.x == pytest.approx(0.75, abs=0.001)

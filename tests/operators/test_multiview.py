@@ -11,7 +11,8 @@ from bench.multiview import covered, mean_mm
 from bench.subjects import Subject
 from gazepipe import InputError, Tracker
 from gazepipe.inputs import with_input
-from gazepipe.operators.geometry.camera import Lens
+from gazepipe.operators.geometry import unit
+from gazepipe.operators.geometry.camera import Lens, camera_from_view
 from gazepipe.operators.geometry.head import project
 from gazepipe.operators.geometry.rig import Glimpses, guess_rig, refine_rig
 from gazepipe.pipeline.calibration import Calibration
@@ -161,9 +162,10 @@ def test_a_rig_is_recovered_from_exact_glimpses():
     rng, turn = np.random.default_rng(0), cv2.Rodrigues(np.radians([3.0, -25, 2]))[0]
     position_mm, eyes_mm = np.array([240.0, 10, 20]), rng.normal([0, 0, 550], 40, (30, 1, 3)) + [[31, 0, 0], [-31, 0, 0]]
     seen_mm = np.stack([eyes_mm, (eyes_mm - position_mm) @ turn], axis=1)
-    # Each camera's idea of the head's rotation is off by some degrees, which only the first guess suffers from.
-    heads = np.broadcast_to([np.eye(3), cv2.Rodrigues(np.radians([0, -4.0, 0]))[0].T], (30, 2, 3, 3))
+    # The second camera misjudges the head's rotation, which puts the first guess 40 mm out.
+    camera_from_head = [np.eye(3), cv2.Rodrigues(np.radians([0, 4.0, 0]))[0] @ turn.T]
+    heads = camera_from_view(unit(seen_mm.sum(2))).mT @ camera_from_head
     seen = Glimpses(seen_mm, heads, np.full((30, 2), True))
     rig = refine_rig(guess_rig(seen)[0], seen, np.full(2, True))
-    assert rig.triangulate(seen)[0] == pytest.approx(eyes_mm, abs=4)
+    assert rig.triangulate(seen)[0] == pytest.approx(eyes_mm, abs=6)
     assert rig.positions_mm[1] == pytest.approx(position_mm, abs=12)

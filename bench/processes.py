@@ -1,0 +1,73 @@
+"""Times the `gazepipe` command from outside, as a user meets it."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgpack
+import psutil
+import zmq
+
+from gazepipe.pipeline.sockets import connected
+
+COMMAND = Path(sys.executable).with_name("gazepipe")
+SILENT_SOURCE, SETTLING_S, IDLING_S = "zmq+tcp://127.0.0.1:5599", 3, 5
+
+
+@contextmanager
+def started(*arguments: object) -> Iterator[psutil.Popen]:
+    process = psutil.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+        process.wait()
+
+
+def timed(*arguments: object) -> tuple[float, float]:
+    """Seconds from start to end, and the peak of resident memory in megabytes."""
+    started_s, peak_bytes = time.perf_counter(), 0
+    with started(*arguments) as process:
+        while process.poll() is None:
+            peak_bytes = max(peak_bytes, process.memory_info().rss)
+            time.sleep(0.005)
+        if process.returncode:
+            sys.exit(f"This failed: gazepipe {' '.join(map(str, arguments))}")
+    return time.perf_counter() - started_s, peak_bytes / 1e6
+
+
+def first_row_s(table: Path, *arguments: object) -> float:
+    table.unlink(missing_ok=True)
+    started_s = time.perf_counter()
+    with started(*arguments) as process:
+        while process.poll() is None and not (table.exists() and table.read_text().count("\n") > 1):
+            time.sleep(0.005)
+        return time.perf_counter() - started_s
+
+
+def delays_s(*arguments: object) -> list[float]:
+    """From each frame's arrival until a subscriber has its point."""
+    address, delays = _free_address(), []
+    with connected(zmq.SUB, address) as subscriber, started(*arguments, "--publish", address) as process:
+        subscriber.subscribe(b"gaze")
+        while process.poll() is None:
+            if subscriber.poll(200):
+                point = msgpack.unpackb(subscriber.recv_multipart()[1])
+                delays.append(time.time() - point["unix_time"])
+    return delays
+
+
+def idle_share(*arguments: object) -> float:
+    with started(*arguments, "--publish", _free_address()) as process:
+        time.sleep(SETTLING_S)
+        return process.cpu_percent(IDLING_S) / 100
+
+
+def _free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
