@@ -1,12 +1,16 @@
-from ...pipeline import Missing, Stamp
-from ..messages import Gaze
-from .file_sink import FileSink
+import json
+
+from .gaze_file import GazeFile
 from .growing import json_line
-from .row import gaze_point
+from .row import GazePoint
 
 
-class JsonlFile(FileSink):
+class JsonlFile(GazeFile):
     """Writes one JSON object a line, with the fields of the CSV."""
 
-    def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
-        self._append(json_line(gaze_point(gaze, stamp)._asdict()))
+    def _write(self, points: list[GazePoint]) -> None:
+        self._append("".join(json_line(point._asdict()) for point in points))
+
+    def _last_written(self) -> tuple[int, float] | None:
+        fields = json.loads(self._last_line() or "{}")
+        return (fields["frame"], fields["t"]) if fields else None

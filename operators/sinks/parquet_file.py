@@ -4,12 +4,11 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from ...pipeline import InputError, Missing, Stamp
+from ...pipeline import InputError
 from ...pipeline.files import replacing
 from ..extras import needing
-from ..messages import Gaze
-from .file_sink import FileSink
-from .row import GazePoint, gaze_point
+from .gaze_file import GazeFile
+from .row import GazePoint
 
 SAVE_EVERY_S, ROWS_A_PART = 0.8, 256
 TYPES = {"frame": "int64", "valid": "int8", "status": "string", "surface": "string"}
@@ -19,7 +18,7 @@ def parts_of(folder: Path) -> list[Path]:
     return sorted(folder.glob("part-*.parquet"))
 
 
-class ParquetFile(FileSink):
+class ParquetFile(GazeFile):
     """Writes the columns of the CSV as Parquet.
 
     Such a file can be read only once it is closed. So until the run ends, `path` is a folder of small ones, which
@@ -37,11 +36,11 @@ class ParquetFile(FileSink):
         self._saver, self._saved_s = ThreadPoolExecutor(1), -math.inf
         self._saving: Future[None] | None = None
 
-    def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
+    def _write(self, points: list[GazePoint]) -> None:
         if self._begin() and not self.path.is_dir():
             self.path.unlink(missing_ok=True)
             self.path.mkdir()
-        self._rows.append(gaze_point(gaze, stamp))
+        self._rows += points
         due = time.monotonic() - self._saved_s > SAVE_EVERY_S
         if self._saving and (due or self._saving.done()):
             self._saving.result()  # raises what it raised
@@ -65,6 +64,14 @@ class ParquetFile(FileSink):
         self.path.rename(aside)
         whole.rename(self.path)
         shutil.rmtree(aside)
+
+    def _last_written(self) -> tuple[int, float] | None:
+        import pyarrow.parquet
+
+        if not (parts := parts_of(self.path)):
+            return None
+        row = pyarrow.parquet.ParquetFile(parts[-1]).read(["frame", "t"]).to_pylist()[-1]
+        return row["frame"], row["t"]
 
     def _check_path(self) -> None:
         if not (self.path.is_dir() and parts_of(self.path)):

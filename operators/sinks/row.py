@@ -6,7 +6,7 @@ from ...pipeline import Missing, Stamp
 from ..messages import Gaze
 
 HALF_CONFIDENCE = 0.1  # the error, over the distance to the surface, at which confidence is one half
-OTHER_SURFACE = Missing("other_surface")
+OTHER_SURFACE, DROPPED = Missing("other_surface"), Missing("dropped")
 
 
 class GazePoint(NamedTuple):
