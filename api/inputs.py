@@ -93,10 +93,12 @@ def recording_of(graph: Graph) -> Path | None:
 def files_read(graph: Graph) -> list[Path]:
     """What an output must not overwrite."""
     paths = [Path(node.parameters["path"]) for node in graph.sources if "path" in node.parameters]
-    for folder in filter(is_recording, paths.copy()):
-        named = (name for camera in read_description(folder).cameras.values() for name in (camera.frames, camera.times))
-        paths += [folder / name for name in (DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE, *named) if name]
-    return paths
+    return paths + [file for folder in filter(is_recording, paths) for file in files_of(folder)]
+
+
+def files_of(recording: Path) -> list[Path]:
+    named = (name for camera in read_description(recording).cameras.values() for name in (camera.frames, camera.times))
+    return [recording / name for name in (DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE, *named) if name]
 
 
 def files_written(graph: Graph) -> list[Path]:
@@ -120,7 +122,7 @@ def _source_for(given: Any) -> tuple[str, dict[str, Any]]:
         return "phone", {}
     if isinstance(given, str) and given.startswith(ZEROMQ_PREFIX):
         return "zeromq_frames", {"address": given.removeprefix(ZEROMQ_PREFIX)}
-    if isinstance(given, str) and re.match(r"\w\w+://", given):
+    if isinstance(given, str) and re.match(r"\w[\w+]+://", given):
         return "stream", {"url": given}
     if not isinstance(given, str | os.PathLike):
         return "arrays", {"frames": given}

@@ -14,7 +14,7 @@ from .operators.events.event import Event
 from .operators.events.fixations import Fixations
 from .operators.geometry import Array
 from .operators.messages import Gaze, Surface
-from .operators.sinks.row import GazePoint
+from .operators.sinks.row import DROPPED, GazePoint
 from .pipeline import InputError, Missing, Stamp
 from .pipeline.graph import apply_settings
 from .pipeline.node import Node
@@ -102,7 +102,7 @@ class SavedGaze:
             finder.open()
             finder.reset()
         events, surfaces = self.markers.copy(), self.surfaces
-        for row in self.samples:
+        for row in (row for row in self.samples if row.status != DROPPED.reason):  # as the live operators saw them
             gaze, stamp = (
                 _gaze(row, surfaces[row.surface]) if row.valid else Missing(row.status),
                 Stamp(row.frame, row.t),
@@ -110,6 +110,8 @@ class SavedGaze:
             for finder in finders:
                 events += finder.process(gaze, stamp)
         events += [event for finder in finders for event in finder.finish()]
+        for finder in finders:
+            finder.close()
         return sorted(events, key=lambda event: event.t)
 
     def _refuse(self, rows: Array, problem: str) -> None:

@@ -45,6 +45,7 @@ def draw(
     suffix = output.suffix.lower()
     if suffix not in (*IMAGE_SUFFIXES, MERMAID_SUFFIX):
         raise InputError(f"Cannot tell what to write to {output}. End its name in .mmd, {', '.join(IMAGE_SUFFIXES)}.")
+    options.protect([graph, result], [output])
     with replacing(output) as draft:
         draft.write_bytes(
             _mermaid(checked, labels).encode() if suffix == MERMAID_SUFFIX else _image(checked, labels, suffix)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..pipeline.errors import InputError
+from ..pipeline.errors import WAKE_S, InputError
 
 
 def listen(
@@ -27,6 +27,8 @@ def listen(
         print(f"Listening to {address}. Ctrl-C stops.", file=sys.stderr)
         printed = 0
         while printed != count:
+            if not socket.poll(round(1000 * WAKE_S)):
+                continue
             try:
                 topic, body = socket.recv_multipart()
                 line = json.dumps({"topic": topic.decode(), **unpack(body)}, default=_briefly)

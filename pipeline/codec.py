@@ -1,5 +1,6 @@
 """Turns typed values into plain data and back. The reader names the type, so data never chooses what code runs."""
 
+import re
 from functools import cache
 from pathlib import PurePath
 from typing import Any
@@ -31,6 +32,8 @@ def from_plain(kind: Any, data: Any) -> Any:
 
 
 def numeric_dtype(name: str) -> np.dtype[Any]:
+    if not re.fullmatch(r"[<>|=]?[a-z?]+\d*", name):  # numpy would evaluate a shape in it
+        raise ValueError(f"{name!r} is not a type of number")
     dtype = np.dtype(name)
     if dtype.kind not in "biufc":
         raise ValueError(f"arrays must hold numbers, not {dtype}")

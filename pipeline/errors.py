@@ -1,16 +1,32 @@
 """The two kinds of failure that a user sees. Each message names the cause and the fix."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+WAKE_S = 0.2  # Windows delivers Ctrl-C only between waits, so the main thread never waits for longer
 NO_SOURCE = "The graph has no source. Add a node such as `camera: {op: camera}`."
 
+# Cameras take credentials before the host, in the query or in the path. A URL that was taken for a path has one slash.
+PRIVATE_URL = re.compile(
+    r"(?<![\w+])(\w[\w+]{1,15}):[/\\]+\S*[@?]\S*|\b((?:rtsp|rtmp|http)s?):[/\\]+[^\s/\\]+[/\\]\S+", re.I
+)
 
-class InputError(Exception):
+
+def without_secrets(text: str) -> str:
+    return PRIVATE_URL.sub(lambda url: f"{url[1] or url[2]}://<hidden>", text)
+
+
+class _UserError(Exception):
+    def __init__(self, message: str) -> None:
+        super().__init__(without_secrets(message))
+
+
+class InputError(_UserError):
     """A file, a name or a value that the user gave cannot be used. Commands exit with 2."""
 
 
-class RunError(Exception):
+class RunError(_UserError):
     """Something broke while running. Commands exit with 1."""
 
 

@@ -4,8 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field, ValidationError
+
+from .codec import from_plain
 from .errors import InputError, suggest
 from .graph import Graph, apply_settings
 from .node import ONLY_INPUT, Node
@@ -14,6 +17,7 @@ from .yaml_file import Section, read_yaml
 MAX_NODES, MAX_NESTING = 500, 8
 KEYS = "nodes", "output", "inputs", "tolerance_s"
 SUFFIXES = ".yaml", ".yml"
+Tolerance = Annotated[float, Field(ge=0, le=10)]
 
 
 @dataclass(frozen=True)
@@ -93,9 +97,10 @@ def _outline(document: Section) -> tuple[Section, list[str], float]:
         raise refuse("nodes", "a graph needs `nodes:`, and under it lines such as `face: {op: face, in: camera}`.")
     if not (isinstance(inputs, list) and all(isinstance(name, str) and name not in entries for name in inputs)):
         raise refuse("inputs", "`inputs` is a list of names that no node has, as in `inputs: [frame]`.")
-    if not (isinstance(tolerance_s, int | float) and 0 <= tolerance_s <= 10):
-        raise refuse("tolerance_s", "`tolerance_s` is a number of seconds from 0 to 10.")
-    return entries, inputs, float(tolerance_s)
+    try:
+        return entries, inputs, from_plain(Tolerance, tolerance_s)
+    except ValidationError as error:
+        raise refuse("tolerance_s", "`tolerance_s` is a number of seconds from 0 to 10.") from error
 
 
 def _node(name: str, entries: Section, path: Path) -> Node:

@@ -63,7 +63,7 @@ def answering(handlers: Mapping[Socket, Callable[[list[bytes]], None]], *, throt
 def serving(kind: int, address: str, keys: Keys | None = None, **options: Any) -> Iterator[Socket]:
     """As `listening`, for small requests. Where no keys say who may connect, only the first MAX_CLIENTS may."""
     with ExitStack() as stack:
-        options |= {"maxmsgsize": MAX_REQUEST_BYTES} | ({} if keys else {"zap_domain": b"gazepipe"})
+        options = {"maxmsgsize": MAX_REQUEST_BYTES} | ({} if keys else {"zap_domain": b"gazepipe"}) | options
         socket = stack.enter_context(listening(kind, address, keys, **options))
         if keys is None:
             _limit_clients(stack, socket, address)

@@ -9,7 +9,7 @@ from typing import Any
 from reactivex import Subject
 
 from .codec import from_plain
-from .errors import InputError, RunError
+from .errors import InputError, RunError, without_secrets
 from .node import Node
 from .operator import Lesson, Missing, Operator
 from .packet import Packet
@@ -99,7 +99,7 @@ class Step:
             raise RunError(f"{message} ({self._failures} frames in a row)") from error
         if self._is_sink and isinstance(error, OSError):  # carrying on would lose data unseen
             raise RunError(message) from error
-        log.warning(message)
+        log.warning(without_secrets(message))
         return FAILED
 
 

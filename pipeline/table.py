@@ -4,8 +4,10 @@ import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from .errors import InputError
 from .yaml_file import read_text
@@ -13,18 +15,20 @@ from .yaml_file import read_text
 MAX_BYTES, MAX_LINE, MAX_TITLE_LINES = 64 * 1024 * 1024, 4096, 100
 BEYOND_THE_EDGE = 0.5  # a fraction further outside a surface than this is taken for pixels or millimetres
 SEPARATORS = ",;\t| "
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # a spreadsheet's #DIV/0! is a value, though a wrong one
 
 
 class Row(NamedTuple):
     origin: str  # the file and line
-    cells: dict[str, str]  # by the column's name in lower case
+    cells: dict[str, str]  # by the column's name, as `duration_s` for `Duration (s)`
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
 
     def number(self, column: str) -> float:
         try:
-            if math.isfinite(value := float(self.text(column).replace(",", "."))):
+            if math.isfinite(value := float(normalize("NFKC", self.text(column)).replace(",", "."))):
                 return value
         except ValueError:
             pass
@@ -49,26 +53,52 @@ class Row(NamedTuple):
 
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows under the first line that names all the `columns`. Comments and blank rows are left out."""
-    lines = read_text(path, MAX_BYTES).splitlines()
-    header, separator, names = _find_header(path, lines, columns)
-    for number, line in enumerate(lines[header + 1 :], header + 2):
-        cells = _cells(line, separator)
-        if line.lstrip().startswith("#") or not any(cells):
+    lines = _lines(path)
+    separator, names = _find_header(path, lines, columns)
+    for number, line in lines:
+        if not line.strip():
             continue
-        if any(cells[len(names) :]):
+        cells = _cells(_whole_row(path, number, line, lines, separator), separator)
+        if comment := COMMENT.match(line):
+            if names[0] == "name" and len(cells) >= len(columns) and line[comment.end() :][:1].strip():
+                raise InputError(
+                    f"{path}:{number}: is {cells[0]} a name or a comment? Quote a name, or put a space after the #."
+                )
+        elif any(cells[len(names) :]):
             raise InputError(f"{path}:{number}: more values than the header has names. Write decimals with a point.")
-        yield Row(f"{path}:{number}", dict(zip(names, cells, strict=False)))
+        elif any(cells):
+            yield Row(f"{path}:{number}", dict(zip(names, cells, strict=False)))
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    text = normalize("NFC", read_text(path, MAX_BYTES))  # macOS keeps accents apart from their letters
+    for number, line in enumerate(LINE.finditer(text), 1):
+        if line.end() - line.start() > MAX_LINE:
+            raise InputError(f"{path}:{number}: the line is longer than {MAX_LINE} characters. Is it the right file?")
+        yield number, line[0]
+
+
+def _whole_row(path: Path, number: int, line: str, lines: Iterator[tuple[int, str]], separator: str) -> str:
+    """A quoted value may hold line breaks."""
+    while '"' in line and not COMMENT.match(line) and len(list(_reader([line, "."], separator))) == 1:
+        if len(line) > MAX_LINE or (following := next(lines, None)) is None:
+            raise InputError(f"{path}:{number}: a quote is opened and never closed. Close it, or take it out.")
+        line += following[1]
+    return line
+
+
+def _reader(lines: list[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line[:MAX_LINE]], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    return [cell.strip() for cell in next(_reader([line], separator), [])]
 
 
-def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines[:MAX_TITLE_LINES]):
+def _find_header(path: Path, lines: Iterator[tuple[int, str]], columns: Sequence[str]) -> tuple[str, list[str]]:
+    for _, line in islice(lines, MAX_TITLE_LINES):
         for separator in SEPARATORS:
-            names = [name.lower() for name in _cells(line, separator)]
+            names = [re.sub(r"[ (-]+", "_", name.lower()).rstrip(")") for name in _cells(line, separator)]
             if all(names.count(column) == 1 for column in columns):
-                return index, separator, names
+                return separator, names
     raise InputError(f"{path} needs a header that names the columns {', '.join(columns)}, once each.")

@@ -1,5 +1,6 @@
 """Reads the YAML files that users write, and remembers which line said what."""
 
+import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -7,12 +8,17 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 
 from .errors import InputError
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 128 * 1024, 32, 50_000
+# What a copy from a web page or a chat brings along. YAML would take a no-break space for part of a key.
+PASTED = {
+    r"^ *\xa0|^[^#'\"\n]*:\xa0": "has a no-break space. Type an ordinary one",
+    r"^```": "is a Markdown fence. Delete it",
+}
 T = TypeVar("T")
 
 
@@ -24,9 +30,11 @@ class Section(dict[str, Any]):
 
 def read_text(path: Path, max_bytes: int) -> str:
     try:
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"{path} is larger than the limit of {max_bytes // 1024} KiB. Is it the right file?")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            size_bytes = path.stat().st_size  # 0 for a pipe or a device
+            if size_bytes > max_bytes or len(text := file.read(-1 if size_bytes else max_bytes + 1)) > max_bytes:
+                raise InputError(f"{path} is larger than the limit of {max_bytes // 1024} KiB. Is it the right file?")
+        return text
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
@@ -41,6 +49,9 @@ def read_yaml(path: Path) -> Section:
 
 
 def parse_yaml(text: str, name: str) -> Any:
+    for pattern, advice in PASTED.items():
+        if found := re.search(pattern, text, re.MULTILINE):
+            raise InputError(f"{name}:{len(text[: found.end()].splitlines())}: this line {advice}.")
     try:
         depth = 0
         for event in YAML().parse(text):
@@ -49,8 +60,11 @@ def parse_yaml(text: str, name: str) -> Any:
                 raise InputError(f"{name}:{event.start_mark.line + 1}: nested more than {MAX_DEPTH} deep. Flatten it.")
         return _plain(YAML().load(text), name, 0, count())
     except MarkedYAMLError as error:
-        raise InputError(f"{name}:{error.problem_mark.line + 1}: not valid YAML: {error.problem}.") from error
-    except (YAMLError, ValueError) as error:
+        advice = " Indent with spaces." if r"'\t'" in str(error.problem) else ""
+        raise InputError(f"{name}:{error.problem_mark.line + 1}: not valid YAML: {error.problem}.{advice}") from error
+    except InputError:
+        raise
+    except Exception as error:  # on a bad tag or directive, the library raises whatever it runs into
         raise InputError(f"{name}: not valid YAML: {error}") from error
 
 

@@ -7,8 +7,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import contextmanager, suppress
+from itertools import cycle, islice
 from pathlib import Path
 
 import av
@@ -22,6 +22,8 @@ ROOT = Path(__file__).parents[1]
 SHARED, SAMPLE = ROOT.parent / "shared", ROOT / "app" / "sample"
 COMMAND = Path(sys.executable).with_name("gazepipe")
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}  # for the toy operators
+# Each test process has ports of its own, below those that the system hands to any socket that connects.
+PORTS = cycle(17000 + os.getpid() % 100 * 150 + step for step in range(0, 150, 3))
 
 
 def gazepipe(*arguments, status=0, prefix=(), **options):
@@ -51,8 +53,10 @@ def wait_until(condition, patience_s=60):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """The two after it are not given out either."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(PORTS))):
+            return port
 
 
 def rows(path):

@@ -21,7 +21,7 @@ from pydantic import NonNegativeInt
 from ...operators.geometry import Array
 from ...operators.messages import Frame
 from ...operators.sources.base import NO_CAMERA, RETRY_S, FrameSource
-from ...operators.sources.media import MAX_SIDE_PX
+from ...operators.sources.decoding import MAX_SIDE_PX
 from ...pipeline import Capture, InputError
 from .certificate import secure_context
 from .guard import MAX_UPLOAD_BYTES, guarded_site

@@ -1,3 +1,4 @@
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from .event import Event
 MAX_AREAS = 1000
 OVERHANG = 0.5  # an area that reaches further off the surface than this is taken to be in pixels or per cent
 SIDES = "x", "y", "width", "height"
+log = logging.getLogger("gazepipe")
 
 
 class Area(NamedTuple):
@@ -47,10 +49,11 @@ def _area(row: Row) -> Area:
             f"{row.origin}: the area is far off the surface. "
             "Sides are fractions from 0 to 1, so divide pixels by its size."
         )
-    return Area(row.text("name"), x, y, x + width, y + height, row.text("surface") or "main")
+    return Area(row.text("name"), x, y, x + width, y + height, row.text("surface").casefold() or "main")
 
 
 def names_at(areas: list[Area], x: float, y: float, surface: str | None) -> list[str]:
+    surface = surface and surface.casefold()
     return [
         name
         for name, left, top, right, bottom, on in areas
@@ -83,11 +86,15 @@ class Areas(Operator):
     def reset(self) -> None:
         self._visits: dict[str, Visit] = {}
         self._t = 0.0
+        self._surfaces: set[str] = set()  # that were looked at
 
     def process(self, gaze: Gaze | Missing, stamp: Stamp, others: list[Event] | None = None) -> list[Event]:
         events = list(others or ())
         self._t = t = stamp.t
-        inside = names_at(self.areas, *gaze.point, gaze.surface.name) if isinstance(gaze, Gaze) else []
+        inside = []
+        if isinstance(gaze, Gaze):
+            inside = names_at(self.areas, *gaze.point, gaze.surface.name)
+            self._surfaces.add(gaze.surface.name.casefold())
         for name in [name for name in self._visits if name not in inside]:
             visit = self._visits[name]
             visit.left_s = t if visit.left_s is None else visit.left_s
@@ -107,6 +114,13 @@ class Areas(Operator):
     def finish(self) -> list[Event]:
         """Ends the visits that are under way."""
         return [event for name in list(self._visits) for event in self._leave(name)]
+
+    def close(self) -> None:
+        if self._surfaces and (unseen := sorted({area.surface for area in self.areas} - self._surfaces)):
+            seen = ", ".join(sorted(self._surfaces))
+            log.warning(
+                "%s has areas on '%s', but the gaze was only on %s. Check the name.", self.path, unseen[0], seen
+            )
 
     def _leave(self, name: str) -> list[Event]:
         visit = self._visits.pop(name)

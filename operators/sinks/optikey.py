@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from ...pipeline import Missing, Operator, Stamp
 from ..messages import Gaze
+from .row import on_surface
 from .server import LOOPBACK, Port, age_s
 
 
@@ -23,13 +24,13 @@ class Optikey(Operator):
         self._socket.setblocking(False)
 
     def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
-        if isinstance(gaze, Missing) or gaze.surface.name != self.surface:
+        if isinstance(gaze := on_surface(gaze, self.surface), Missing):
             return
         # OptiKey reads the time as .NET does, in local time from the year 1, and drops points that seem old.
         time_ms = (datetime.fromtimestamp(time.time() - age_s(stamp)) - datetime.min) // timedelta(milliseconds=1)
         # It reads decimals by the user's locale, so these are whole numbers.
         x_px, y_px = (round(self.origin_px[axis] + gaze.point[axis] * gaze.surface.size_px[axis]) for axis in (0, 1))
-        with suppress(BlockingIOError):
+        with suppress(BlockingIOError, ConnectionResetError):  # Windows raises the second while OptiKey is closed
             self._socket.sendto(f"STREAM_DATA {time_ms} {x_px} {y_px}".encode(), (LOOPBACK, self.port))
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from ...pipeline import Missing, Stamp
 from ...pipeline.codec import MALFORMED, pack
 from ...pipeline.publisher import answering, serving
 from ..messages import Gaze
-from .row import gaze_point
+from .row import checked, gaze_point
 from .server import LINGER_S, LOOPBACK, Server, age_s
 
 EYE_IDS = 1, 0  # of the left eye and the right
@@ -37,7 +37,7 @@ class Pupil(Server):
 
     def process(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
         timestamp, on_surface = self._now_s() - age_s(stamp), []
-        if isinstance(gaze, Gaze):
+        if isinstance(gaze := checked(gaze), Gaze):
             self._surface, (x, y) = gaze.surface.name, gaze.point
             common = {"timestamp": timestamp, "confidence": gaze_point(gaze, stamp).confidence}
             ids = sorted(eye for eye, point in zip(EYE_IDS, gaze.eye_points, strict=True) if point) or [0, 1]

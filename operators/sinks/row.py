@@ -1,11 +1,14 @@
 """The fields that every gaze output has. docs/files.md describes them."""
 
+import math
 from typing import NamedTuple
 
 from ...pipeline import Missing, Stamp
+from ...pipeline.stage import FAILED
 from ..messages import Gaze
 
 HALF_CONFIDENCE = 0.1  # the error, over the distance to the surface, at which confidence is one half
+MAX_NUMBER = 1e30
 OTHER_SURFACE, DROPPED = Missing("other_surface"), Missing("dropped")
 
 
@@ -39,7 +42,7 @@ class GazePoint(NamedTuple):
 
 
 def gaze_point(gaze: Gaze | Missing, stamp: Stamp) -> GazePoint:
-    if isinstance(gaze, Missing):
+    if isinstance(gaze := checked(gaze), Missing):
         return GazePoint(stamp.frame, stamp.t, status=gaze.reason, unix_time=stamp.unix_time)
     (x, y), size_px, size_mm = gaze.point, gaze.surface.size_px, gaze.surface.size_mm
     (left_x, left_y), (right_x, right_y) = (point or (None, None) for point in gaze.eye_points)
@@ -54,4 +57,13 @@ def gaze_point(gaze: Gaze | Missing, stamp: Stamp) -> GazePoint:
 
 def on_surface(gaze: Gaze | Missing, name: str) -> Gaze | Missing:
     """For outputs that know of one screen only."""
-    return OTHER_SURFACE if isinstance(gaze, Gaze) and gaze.surface.name != name else gaze
+    return OTHER_SURFACE if isinstance(gaze, Gaze) and gaze.surface.name != name else checked(gaze)
+
+
+def checked(gaze: Gaze | Missing) -> Gaze | Missing:
+    """Whatever operator made it, a point that is not a number never goes out as valid."""
+    if isinstance(gaze, Missing):
+        return gaze
+    eyes = (number for point in gaze.eye_points for number in point or ())
+    numbers = *gaze.point, *gaze.raw_point, gaze.error_mm, *gaze.head_mm, *gaze.head_deg, *eyes
+    return gaze if math.hypot(*numbers) < MAX_NUMBER and abs(gaze.head_mm[2]) > 1 / MAX_NUMBER else FAILED

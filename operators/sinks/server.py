@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import socket
 import time
 from collections.abc import Iterator
@@ -65,7 +64,7 @@ def listener(port: int) -> socket.socket:
         return socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise InputError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            f"Cannot listen on port {port}: {str(error.strerror).partition(' (')[0]}. "
             "Close the program that has it, or set this node's `port`."
         ) from error
 

@@ -8,7 +8,8 @@ from pydantic import PositiveFloat
 from ...pipeline import Capture, InputError
 from ..messages import Frame
 from .base import FrameSource
-from .media import USUAL_FPS, check_size
+from .decoding import check_size
+from .media import USUAL_FPS
 
 
 class Arrays(FrameSource):

@@ -1,6 +1,7 @@
 import logging
 import time
 from collections.abc import Iterator
+from threading import Lock
 
 import cv2
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -11,6 +12,7 @@ from .base import NO_CAMERA, RETRY_S, FrameSource
 from .devices import BACKEND, why_dark
 
 MJPEG = cv2.VideoWriter.fourcc(*"MJPG")
+BUFFERS = 2  # with one, V4L2 has none to fill while we decode, and skips every other frame
 TRIES = 3  # a damaged picture is no reason to reconnect
 log = logging.getLogger("gazepipe")
 
@@ -32,22 +34,27 @@ class Camera(FrameSource):
         return self._device.get(cv2.CAP_PROP_FOURCC) == MJPEG
 
     def open(self) -> None:
-        self._device = cv2.VideoCapture()
+        self._device, self._in_use = cv2.VideoCapture(), Lock()
         if not ((opened := self._connect()) and self._take()):
             self._device.release()
             raise InputError(f"Camera {self.number} cannot be opened: {why_dark(self.number, opened=opened)}")
 
     def read(self) -> Iterator[Capture[Frame]]:
         while True:
-            if capture := self._take():
+            with self._in_use:
+                capture = self._take()
+            if capture:
                 self.trouble = ""
                 yield capture
             else:
                 yield Capture(NO_CAMERA, time.perf_counter(), time.time())
-                self._reconnect()
+                with self._in_use:
+                    self._reconnect()
 
     def close(self) -> None:
-        self._device.release()
+        # A stalled camera holds its reader for ten seconds, and releasing it meanwhile would free memory in use.
+        if not self._in_use.locked():
+            self._device.release()
 
     def _take(self) -> Capture[Frame] | None:
         for _ in range(TRIES):
@@ -80,5 +87,5 @@ class Camera(FrameSource):
         self._device.set(cv2.CAP_PROP_FPS, self.fps)
         if not self.compressed:  # DirectShow forgets the format when the rate is set
             self._device.set(cv2.CAP_PROP_FOURCC, MJPEG)
-        self._device.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+        self._device.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
         return True

@@ -14,7 +14,7 @@ DEVICES, DESCRIPTIONS = Path("/dev"), Path("/sys/class/video4linux")
 MAX_PROBED = 8
 PERMISSIONS = {
     "win32": "let desktop apps use it in Settings > Privacy & security > Camera",
-    "darwin": "let your terminal use it in System Settings > Privacy & Security > Camera",
+    "darwin": "answer macOS's question or let your terminal use it in System Settings > Privacy & Security > Camera",
 }
 
 

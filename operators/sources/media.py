@@ -1,36 +1,24 @@
-"""Decodes videos and pictures into upright BGR arrays."""
+"""Reads videos and folders of pictures, frame by frame, with their times."""
 
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
-
 from ...pipeline import InputError
 from ..geometry import Array
+from .decoding import BOUNDED, MAX_SIDE_PX, check_size, decode_picture, upright
 
 if TYPE_CHECKING:
     from av import VideoFrame
     from av.container import InputContainer
 
-MAX_SIDE_PX = 8192
 USUAL_FPS = 30.0
 PICTURE_SUFFIXES = ".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"
 log = logging.getLogger("gazepipe")
-
-
-def check_size(width_px: int, height_px: int, name: object) -> None:
-    if max(width_px, height_px) > MAX_SIDE_PX:
-        raise InputError(
-            f"{name} is {width_px}x{height_px}, and the limit is {MAX_SIDE_PX} pixels a side. Scale it down."
-        )
-
-
-def upright(frame: "VideoFrame") -> Array:
-    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90)))
 
 
 def open_video(path: Path) -> "InputContainer":
@@ -40,7 +28,7 @@ def open_video(path: Path) -> "InputContainer":
         raise InputError(f"There is no file {path}. Check the path.")
     refusal = f"{path} is not a video that can be decoded. Check that it plays, and that it was copied whole."
     try:
-        container = av.open(path.resolve())
+        container = av.open(path.resolve(), options=BOUNDED)
     except av.FFmpegError as error:
         raise InputError(refusal) from error
     # FFmpeg would show a text file as a video of a terminal.
@@ -51,32 +39,49 @@ def open_video(path: Path) -> "InputContainer":
     return container
 
 
-def video_length(path: Path) -> int | None:
+def video_length(path: Path, *, counted: bool = False) -> int | None:
+    """What the file states may be nothing, or too few. Counting reads all of it."""
     with open_video(path) as container:
-        return container.streams.video[0].frames or None
+        stream = container.streams.video[0]
+        return sum(packet.size > 0 for packet in container.demux(stream)) if counted else stream.frames or None
 
 
 def read_video(path: Path, fps: float | None = None) -> Iterator[tuple[Array | None, float]]:
     """Each picture, or None for a damaged one, and its time. `fps` overrules the file's own times."""
-    import av
-
     with open_video(path) as container:
         stream = container.streams.video[0]
         period_s = 1 / float(fps or stream.guessed_rate or USUAL_FPS)
         count, time_s = 0, -period_s
-        for packet in container.demux(stream):
-            try:
-                frames: list[VideoFrame | None] = [*packet.decode()]
-            except av.InvalidDataError:
-                frames = [None] if count else []
-            for frame in frames:
-                time_s = time_s + period_s if fps or frame is None or frame.time is None else frame.time
-                yield None if frame is None else upright(frame), time_s
-                count += 1
+        for frame in dropwhile(lambda frame: frame is None, _frames(container)):
+            # AVI keeps only the order of decoding, from which FFmpeg guesses times that jump about.
+            ticks = frame and (frame.dts if container.format.name == "avi" else frame.pts)
+            time_s = time_s + period_s if fps or ticks is None else float(ticks * (stream.time_base or 0))
+            yield frame and upright(frame, stream, path), time_s
+            count += 1
         if not count:
-            raise InputError(f"{path} holds no frame that can be decoded. Check that it plays.")
-        if stream.duration and stream.time_base and time_s < stream.duration * stream.time_base - max(1, 2 * period_s):
+            raise InputError(
+                f"{path} holds no frame that can be decoded. Check that it plays, with no side over {MAX_SIDE_PX} px."
+            )
+        if not fps and time_s < _stated_length_s(container) - max(1, 2 * period_s):
             log.warning("%s ends after %d frames, earlier than it says. It may have been cut short.", path, count)
+
+
+def _frames(container: "InputContainer") -> Iterator["VideoFrame | None"]:
+    import av
+
+    with suppress(av.InvalidDataError):  # the rest of the file cannot be made out
+        for packet in container.demux(container.streams.video[0]):
+            try:
+                yield from packet.decode()
+            except av.FFmpegError:
+                yield None
+
+
+def _stated_length_s(container: "InputContainer") -> float:
+    stream = container.streams.video[0]
+    # For AVI, FFmpeg scales the duration to what is left of the file. Matroska gives only the whole file's.
+    ticks = stream.frames if container.format.name == "avi" else stream.duration
+    return float(ticks * stream.time_base) if ticks and stream.time_base else (container.duration or 0) / 1e6
 
 
 def list_pictures(path: Path) -> list[Path]:
@@ -105,8 +110,4 @@ def read_pictures(path: Path, fps: float | None = None) -> Iterator[tuple[Array 
 
 
 def _decode(file: Path) -> Array | None:
-    data = np.fromfile(file, np.uint8)  # imread cannot open every name on Windows
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
-    if image is not None:
-        check_size(image.shape[1], image.shape[0], file)
-    return image
+    return decode_picture(file.read_bytes(), file)  # imread cannot open every name on Windows

@@ -4,8 +4,8 @@ from pathlib import Path
 from ...pipeline import Capture
 from ..messages import Frame
 from .base import FrameSource
-from .media import list_pictures, read_pictures, read_video, video_length
-from .recording_format import read_description, read_times
+from .media import read_pictures, read_video
+from .recording_format import count_frames, read_description, read_times
 
 
 class Recording(FrameSource):
@@ -28,4 +28,4 @@ class Recording(FrameSource):
             yield self.capture(image, *next(times)) if times else self.capture(image, time_s)
 
     def length(self) -> int | None:
-        return len(list_pictures(self._frames)) if self._frames.is_dir() else video_length(self._frames)
+        return count_frames(self._frames)

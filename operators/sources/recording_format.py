@@ -1,7 +1,9 @@
 """Reads a recording's `recording.yaml`, `targets.csv` and capture times. docs/files.md describes them."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,8 +15,11 @@ from ...pipeline.table import read_table
 from ...pipeline.yaml_file import read_as
 from ..messages import Surface, Target
 from .base import Intrinsics
+from .media import list_pictures, video_length
 
 DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE = "recording.yaml", "targets.csv", "clicks.csv"
+MAX_UNIX_TIME, MAX_FIRST_STEPS_S = 1e11, 4  # past these, times are taken to be in milliseconds or less
+log = logging.getLogger("gazepipe")
 
 
 def _lower_keys(mapping: Any) -> Any:
@@ -80,15 +85,37 @@ def read_targets(folder: Path) -> dict[int, Target]:
             target = Target(*row.fractions(), description.surface_called(row.text("surface"), row.origin))
             if targets.setdefault(frame, target) != target:
                 raise InputError(f"{row.origin}: frame {frame} already has another target. Keep one.")
+    _check_counting(path, list(targets), folder / description.camera(None).frames)
     return targets
+
+
+def count_frames(frames: Path, *, counted: bool = False) -> int | None:
+    return len(list_pictures(frames)) if frames.is_dir() else video_length(frames, counted=counted)
+
+
+def _check_counting(path: Path, numbers: list[int], frames: Path) -> None:
+    doubtful = numbers and frames.exists() and max(numbers) >= (count_frames(frames) or 0)
+    if doubtful and max(numbers) >= (count := count_frames(frames, counted=True) or 0):
+        raise InputError(f"{path} names frame {max(numbers)}, but the last frame is {count - 1}. Frames count from 0.")
+    if min(numbers, default=0) == 1:
+        log.warning("%s starts at frame 1, which is the second. If it counts from 1, take 1 from each frame.", path)
 
 
 def read_times(path: Path) -> Iterator[tuple[float, float | None]]:
     """Each frame's `t` and `unix_time`. A row is read only when asked for, as a crash may have cut the last short."""
-    count = 0
+    count, first_s = 0, list[float]()
     for row in read_table(path, ("frame", "t")):
         if row.index("frame") != count:
             raise InputError(f"{row.origin}: expected frame {count}. List every frame in order, counting from 0.")
-        yield row.number("t"), row.number("unix_time") if row.text("unix_time") else None
+        t, unix_time = row.number("t"), row.number("unix_time") if row.text("unix_time") else None
+        if unix_time and unix_time > MAX_UNIX_TIME:
+            raise InputError(f"{row.origin}: unix_time is {row.text('unix_time')}. Give seconds, not milliseconds.")
+        first_s += [t] * (count < 4)
+        if count == 3 and unix_time is None and min(b - a for a, b in pairwise(first_s)) > MAX_FIRST_STEPS_S:
+            raise InputError(
+                f"{row.origin}: these frames are {t - first_s[2]:g} s apart. Give t in seconds, not milliseconds. "
+                "If it is right, add the column unix_time."
+            )
+        yield t, unix_time
         count += 1
     raise InputError(f"{path} has no time for frame {count}. Add the rest, or take `times` out of {DESCRIPTION_FILE}.")

@@ -1,7 +1,7 @@
+import logging
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
 import av
 from av.container import InputContainer
@@ -10,7 +10,9 @@ from pydantic import PositiveFloat
 from ...pipeline import Capture, InputError
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
-from .media import check_size, upright
+from .decoding import BOUNDED, upright
+
+log = logging.getLogger("gazepipe")
 
 
 def stream_name(url: str) -> str:
@@ -26,6 +28,7 @@ class Stream(FrameSource):
     """Reads a network camera (RTSP, HTTP and whatever else FFmpeg opens), and reconnects when it fails."""
 
     live = True
+    trouble = ""  # why there are no pictures just now
 
     url: str
     timeout_s: PositiveFloat = 5
@@ -40,16 +43,27 @@ class Stream(FrameSource):
             raise InputError(
                 f"Cannot open {self._name}: {error.strerror}. Check the address, and that it is on."
             ) from None
+        if not self._container.streams.video:
+            self._container.close()
+            raise InputError(f"There is no video in {self._name}. Check the address.")
 
     def read(self) -> Iterator[Capture[Frame]]:
         while True:
-            with suppress(av.FFmpegError):
+            try:
                 # The container is closed by the thread that reads it: FFmpeg would crash otherwise.
                 container, self._container = self._container or self._connect(), None
                 with container:
-                    yield from self._frames(container)
-                if not self.endless:
+                    if container.streams.video:
+                        yield from self._frames(container)
+                if not (self.endless or self.trouble):
+                    log.warning("The sender has ended %s. To wait for more, set this node's `endless`.", self._name)
                     return
+                reason = "its video has ended"
+            except av.FFmpegError as error:
+                reason = "it does not answer" if isinstance(error, av.ExitError) else str(error.strerror)
+            if not self.trouble:
+                self.trouble = f"Lost {self._name}: {reason}. Check the camera and the network. Trying again."
+                log.warning(self.trouble)
             yield Capture(NO_CAMERA, time.perf_counter(), time.time())
             time.sleep(RETRY_S)
 
@@ -62,19 +76,18 @@ class Stream(FrameSource):
         return f"the {stream_name(self.url)}"
 
     def _connect(self) -> InputContainer:
-        container = av.open(self.url, timeout=self.timeout_s, options={"analyzeduration": "200000"})
-        if not container.streams.video:
-            container.close()
-            raise InputError(f"There is no video in {self._name}. Check the address.")
-        return container
+        options = BOUNDED | {"analyzeduration": "200000"}
+        return av.open(self.url, timeout=self.timeout_s, options=options)
 
     def _frames(self, container: InputContainer) -> Iterator[Capture[Frame]]:
         started_s = time.perf_counter()
         for frame in container.decode(video=0):
-            check_size(frame.width, frame.height, self._name)
+            if self.trouble:
+                self.trouble = ""
+                log.warning("Pictures are coming again on %s.", self._name)
             if container.duration and frame.time is not None:  # a file on a server would arrive all at once
                 time.sleep(
                     max(0, started_s + frame.time - (container.start_time or 0) / av.time_base - time.perf_counter())
                 )
             now = time.perf_counter(), time.time()
-            yield self.capture(upright(frame), *now)
+            yield self.capture(upright(frame, container.streams.video[0], self._name), *now)

@@ -5,19 +5,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import msgpack
 import numpy as np
 import zmq
 from pydantic import BaseModel, Field, FiniteFloat
 
-from ...pipeline import Capture
+from ...pipeline import Capture, InputError
 from ...pipeline.codec import MALFORMED
-from ...pipeline.sockets import Keys, listening
+from ...pipeline.publisher import serving
+from ...pipeline.sockets import MAX_MESSAGE_BYTES, Keys
 from ..geometry import Array
 from ..messages import Frame
 from .base import FrameSource
-from .media import MAX_SIDE_PX
+from .decoding import MAX_SIDE_PX, decode_picture
 
 POLL_MS = 200
 log = logging.getLogger("gazepipe")
@@ -44,7 +44,8 @@ class ZeromqFrames(FrameSource):
 
     def open(self) -> None:
         self._held = ExitStack()
-        self._socket = self._held.enter_context(listening(zmq.PULL, self.address, Keys.beside(self.key), rcvhwm=2))
+        options = {"rcvhwm": 2, "maxmsgsize": MAX_MESSAGE_BYTES}
+        self._socket = self._held.enter_context(serving(zmq.PULL, self.address, Keys.beside(self.key), **options))
 
     def read(self) -> Iterator[Capture[Frame]]:
         while not self.stopping:
@@ -56,7 +57,10 @@ class ZeromqFrames(FrameSource):
                 if message.end:
                     return
                 image = _picture(message)
-            except (*MALFORMED, cv2.error) as error:
+            except InputError as error:
+                log.warning("%s", error)
+                continue
+            except MALFORMED as error:
                 log.warning("Dropped a message that is not a frame (%s).", type(error).__name__)
                 continue
             yield self.capture(image, time_s if message.t is None else message.t, message.unix_time or unix_time)
@@ -66,12 +70,8 @@ class ZeromqFrames(FrameSource):
 
 
 def _picture(message: Message) -> Array:
-    data = np.frombuffer(message.image, np.uint8)
-    image = (
-        data.reshape(message.height, message.width, 3)
-        if message.width and message.height
-        else cv2.imdecode(data, cv2.IMREAD_COLOR)
-    )
-    if image is None or max(image.shape) > MAX_SIDE_PX:
-        raise ValueError("no picture, or too large a one")
+    if message.width and message.height:
+        return np.frombuffer(message.image, np.uint8).reshape(message.height, message.width, 3)
+    if (image := decode_picture(message.image, "A frame that was sent")) is None:
+        raise ValueError("no picture")
     return image

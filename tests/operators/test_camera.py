@@ -53,9 +53,9 @@ def webcam(tmp_path, monkeypatch):
     return Capture
 
 
-def test_a_camera_is_asked_for_mjpeg_and_the_smallest_buffer(webcam):
+def test_a_camera_is_asked_for_mjpeg_and_the_fewest_buffers_that_keep_its_rate(webcam):
     Camera().open()
-    assert (webcam.settings[cv2.CAP_PROP_FOURCC], webcam.settings[cv2.CAP_PROP_BUFFERSIZE]) == (MJPEG, 1)
+    assert (webcam.settings[cv2.CAP_PROP_FOURCC], webcam.settings[cv2.CAP_PROP_BUFFERSIZE]) == (MJPEG, 2)
 
 
 @pytest.mark.parametrize(("system", "names"), [("linux", {0: "Desk Cam"}), ("win32", {0: "Camera 0"})])
@@ -93,6 +93,17 @@ def test_a_camera_is_picked_up_again(webcam, caplog):
     webcam.file.touch()
     assert next(captures).value.lens.size_px == (1280, 720)
     assert not source.trouble
+
+
+def test_a_stalled_camera_is_not_released_under_its_reader(webcam):
+    (source := Camera()).open()
+    released = []
+    webcam.release = lambda _: released.append(True)
+    webcam.grab = lambda _: source.close() is None  # as if the run ended meanwhile
+    next(source.read())
+    assert not released
+    source.close()
+    assert released
 
 
 def test_the_doctor_finds_a_slow_camera_and_a_damaged_profile(webcam, monkeypatch, tmp_path, capsys):

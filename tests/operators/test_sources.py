@@ -3,6 +3,7 @@ import time
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
+from pathlib import Path
 
 import av
 import cv2
@@ -85,12 +86,14 @@ def mjpeg_server(stall_first):
 
 
 @pytest.mark.parametrize("stall", [False, True])
-def test_a_stream_is_read_to_its_end_and_reconnected_after_a_stall(stall):
-    with mjpeg_server(stall) as url, closing(Stream(url=url, timeout_s=1)) as stream:
+def test_a_stream_is_read_to_its_end_and_reconnected_after_a_stall(stall, caplog):
+    with mjpeg_server(stall) as url, closing(Stream(url=f"{url}?token=hunter2", timeout_s=1)) as stream:
         stream.open()
         seen = levels(islice(stream.read(), 40))
     assert seen[-12:] == list(range(1, 13))
     assert (Missing("no_camera") in seen) == stall
+    assert [message.split()[0] for message in caplog.messages] == ["Lost", "Pictures"] * stall + ["The"]
+    assert "hunter2" not in caplog.text
 
 
 def test_h264_is_read_from_ffmpegs_own_server():
@@ -124,6 +127,20 @@ def test_a_streams_credentials_stay_out_of_errors():
         Stream(url=f"http://ann:hunter2@127.0.0.1:{port}/v?token=hunter2").open()
     assert "hunter2" not in str(error.value)
     assert error.value.__suppress_context__
+
+
+@pytest.mark.parametrize("url", ["rtsp:/ann:hunter2@cam/v", "rtsp://cam/hunter2", "srt://cam?passphrase=hunter2"])
+def test_a_url_that_was_mistyped_or_misplaced_keeps_its_secret(url, load):
+    for mistake in (
+        lambda: list(Tracker().track(Path(url))),
+        lambda: Tracker().calibrate(url),
+        lambda: Tracker(url),
+        lambda: Tracker(settings={"camera.number": url}),
+        lambda: load(f"nodes:\n  camera:\n    url: {url}\n    url: {url}"),
+    ):
+        with pytest.raises(InputError) as error:
+            mistake()
+        assert "hunter2" not in str(error.value)
 
 
 def test_another_program_feeds_a_graph(profile):

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import zlib
@@ -10,7 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from bench.scan_paths import gaze_at
-from gazepipe import Event, InputError, Outputs, Tracker
+from gazepipe import Event, InputError, Outputs, SavedGaze, Tracker
 from gazepipe.operators.sources.media import read_video
 from gazepipe.pipeline import Missing, Stamp
 from tests.outputs.scripted import NASTY, on_a_small_disk, operator, script
@@ -29,15 +30,15 @@ def unzipped(path):
 
 
 def times_s(path):
-    """Of each frame in a file, which must be whole."""
+    """Of each frame in a file, which must be whole. Frames that were dropped are left out."""
     match path.suffix:
         case ".csv":
             assert all(row["surface"] is not None for row in rows(path))
-            return [float(row["t"]) for row in rows(path)]
+            return [float(row["t"]) for row in rows(path) if row["status"] != "dropped"]
         case ".jsonl":
-            return [json.loads(line)["t"] for line in lines(path)]
+            return [row["t"] for row in map(json.loads, lines(path)) if row["status"] != "dropped"]
         case ".parquet":
-            return pyarrow.parquet.read_table(path)["t"].to_pylist()
+            return [row["t"] for row in pyarrow.parquet.read_table(path).to_pylist() if row["status"] != "dropped"]
         case ".gz":
             return [float(row[5]) for row in unzipped(path) if row[8] != "dropped"]
     return [time_s for _, time_s in read_video(path)]
@@ -160,8 +161,8 @@ def test_a_killed_run_leaves_all_but_the_last_second(killed, name):
 
 
 @pytest.mark.parametrize("op", NAMES)
-def test_a_sink_carries_on_after_its_process_was_killed(killed, op):
-    path = killed / NAMES[op]
+def test_a_sink_carries_on_after_its_process_was_killed(killed, op, tmp_path):
+    path = shutil.copytree(killed, tmp_path / "copy") / NAMES[op]
     before_s = times_s(path)
     if op == "parquet":
         with pytest.raises(InputError, match="cut short"), operator(op, path=path):
@@ -170,6 +171,38 @@ def test_a_sink_carries_on_after_its_process_was_killed(killed, op):
         sink.process(gaze_at(0, 0), Stamp(200, 20.0))
     assert path.is_file()
     assert times_s(path) == [*before_s, 20]
+    if op != "bids":
+        assert SavedGaze.load(path)["frame"].tolist() == list(range(201))
+
+
+def test_a_dropped_frame_has_a_row_and_changes_no_event(tmp_path):
+    stamps = [Stamp(frame, frame / 30) for frame in range(60) if not 20 <= frame < 22 and frame % 9 != 8]
+    with operator("csv", path=tmp_path / "g.csv") as sink:
+        for stamp in stamps:
+            sink.process(gaze_at(0.2, 0.2), stamp)
+    saved = SavedGaze.load(tmp_path / "g.csv")
+    assert saved["t"] == pytest.approx(np.arange(60) / 30, abs=1e-5)
+    assert [row[:3] for row in saved.samples[19:21]] == [("ok", "main", 19), ("dropped", "", 20)]
+    assert [event.kind for event in saved.events()] == ["fixation"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("me.csv", "a profile"), ("old/targets.csv", "a recording"), ("old/main.mp4", "a recording"), ("a.mp4", "video")],
+)
+def test_what_cannot_be_made_again_is_not_overwritten_even_if_the_run_does_not_read_it(tmp_path, profile, name, words):
+    shutil.copytree(SAMPLE / "test", tmp_path / "old")
+    shutil.copy(SAMPLE / "test/main.mp4", tmp_path / "a.mp4")
+    shutil.copy(profile, tmp_path / "me.csv")
+    with pytest.raises(InputError, match=words):
+        Outputs([tmp_path / name]).run(Tracker(), SAMPLE / "test")
+
+
+def test_a_run_replaces_its_own_outputs_even_inside_a_recording(tmp_path):
+    shutil.copytree(SAMPLE / "test", tmp_path / "old")
+    for count in 2, 1:
+        Outputs([tmp_path / "old/g.csv", tmp_path / "old/g.mp4"]).run(Tracker(), np.zeros((count, 48, 64), "u1"))
+        assert len(times_s(tmp_path / "old/g.csv")) == len(times_s(tmp_path / "old/g.mp4")) == count
 
 
 @pytest.mark.parametrize("name", [*NAMES.values(), "g.mp4"])

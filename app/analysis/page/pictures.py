@@ -37,7 +37,7 @@ def stimulus_url(path: Path) -> str:
 class Screen:
     def __init__(self, surface: Surface, areas: list[Area], stimulus: str | None) -> None:
         self._surface, self._stimulus = surface, stimulus
-        self._areas = [area for area in areas if area.surface == surface.name]
+        self._areas = [area for area in areas if area.surface == surface.name.casefold()]
         self._height = WIDTH * surface.size_mm[1] / surface.size_mm[0]
 
     def heat_map(self, gaze: SavedGaze) -> Markup:

@@ -1,0 +1,44 @@
+"""When the eyes are hard to see, the confidence says so."""
+
+import cv2
+import numpy as np
+import pytest
+
+from gazepipe import Tracker
+from tests.operators.test_face import faces_in
+from tests.support import mean_error_mm, sample_frames
+
+LEFT_LIDS = [386, 374]
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return sample_frames(count=24)
+
+
+@pytest.fixture(scope="module")
+def clear(profile, frames):
+    return list(Tracker(profile=profile).track(frames))
+
+
+def confidence(points):
+    return np.mean([point.confidence for point in points])
+
+
+@pytest.mark.parametrize(("shade", "radius_mm"), [(20, 20), (255, 12)], ids=["covered", "in glare"])
+def test_with_one_eye_hidden_the_other_serves_with_less_confidence(profile, frames, clear, shade, radius_mm):
+    def hidden(image, face):
+        centre_px = face.landmarks_px[LEFT_LIDS, :2].mean(0).astype(int).tolist()
+        return cv2.circle(image.copy(), centre_px, round(radius_mm * face.head.px_per_mm), (shade,) * 3, -1)
+
+    points = list(Tracker(profile=profile).track(map(hidden, frames, faces_in(frames))))
+    assert all(point.valid for point in points)
+    assert mean_error_mm(points) < 2 * mean_error_mm(clear)
+    assert confidence(points) < confidence(clear)
+
+
+def test_a_filter_on_confidence_keeps_the_better_points(profile, frames, clear):
+    blurred = list(Tracker(profile=profile).track(cv2.GaussianBlur(image, (0, 0), 4) for image in frames))
+    ranked = sorted(clear + blurred, key=lambda point: point.confidence)
+    assert confidence(blurred) < confidence(clear) - 0.15
+    assert mean_error_mm(ranked[24:]) < 0.7 * mean_error_mm(ranked[:24])
