@@ -75,6 +75,7 @@ class Source(Operator, Generic[T]):
 
     live = False  # a live source does not wait, so its frames may be dropped
     read_ahead = True  # whether `read` may run on another thread
+    far = False  # whether its frames come by way of another process, and so later than they were captured
     stopping = False  # set when the run ends, for a `read` that may wait long between frames
 
     def read(self) -> Iterator[Capture[T]]:

@@ -26,11 +26,28 @@ class Ticker(Source[int]):
 
     period_s: float = 0.01
     frames: int | None = None
+    lag_s: float = 0  # how long before it is given each frame was captured
 
     def read(self):
         for number in itertools.islice(itertools.count(), self.frames):
             time.sleep(self.period_s)
-            yield Capture(number, time.perf_counter(), time.time())
+            yield Capture(number, time.perf_counter() - self.lag_s, time.time() - self.lag_s)
+
+
+class Watch(Source[float]):
+    """Gives the calendar time of each capture."""
+
+    live = True
+
+    lag_s: float = 0
+
+    def read(self):
+        return (Capture(each.unix_time, each.time_s, each.unix_time) for each in Ticker(lag_s=self.lag_s).read())
+
+
+class Apart(Operator):
+    def process(self, a: float, b: float) -> int:
+        return round(1000 * abs(a - b))
 
 
 class Add(Operator):
@@ -176,3 +193,15 @@ class Ramble(Operator):
 class Length(Operator):
     def process(self, text: str) -> int:
         return len(text)
+
+
+class Erratic(Operator):
+    delays_ms: list[int]
+    fails_on: list[int]
+    silent_on: list[int]
+
+    def process(self, a: int, b: int | None, stamp: Stamp) -> int | Missing:
+        time.sleep(self.delays_ms[stamp.frame % len(self.delays_ms)] / 1000)
+        if stamp.frame in self.fails_on:
+            raise ValueError("no luck")
+        return Missing("silent") if stamp.frame in self.silent_on else 3 * a + (b or 0) + 1

@@ -38,7 +38,7 @@ class Worker:
 
     def instruct(self) -> None:
         assert self.system.stdin
-        with suppress(BrokenPipeError):  # `trouble` will find it dead
+        with suppress(OSError):  # which is EINVAL on Windows. `trouble` will find it dead.
             self.system.stdin.write(b"%d\n%b" % (len(self._orders), self._orders))
             self.system.stdin.flush()
 
@@ -58,7 +58,7 @@ class Worker:
 
     def dismiss(self) -> None:
         assert self.system.stdin
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self.system.stdin.close()
 
     def end(self, deadline_s: float) -> None:

@@ -108,6 +108,8 @@ class Gateway(ExitStack):
                 message = None
             elif kind == "delivery":
                 message = _on_our_clock(from_plain(Delivery, body), peer.clock)
+                if peer.clock.offset_s is None:  # its host has just been restarted, so its times mean nothing yet
+                    message, peer.lost = None, True
             else:
                 message = to_plain(Go | Credit | Ending, from_plain(Go | Credit | Ending, body))
             if run != peer.run:

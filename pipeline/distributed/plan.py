@@ -71,6 +71,10 @@ class Plan:
     def reads_apart(self, stage: str) -> bool:
         return any(stage in other.asks for other in self.stages.values())
 
+    def only_reads(self, host: str) -> bool:
+        """Whether all that the host does is send the frames of sources that are joined elsewhere."""
+        return all(self.reads_apart(name) for name, stage in self.stages.items() if stage.host == host)
+
     def senders_to(self, stage: str) -> list[str]:
         return [name for name, other in self.stages.items() if stage in other.sends]
 

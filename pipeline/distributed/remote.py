@@ -5,6 +5,7 @@ Its frames travel outside the graph's own flow, so a camera whose host goes away
 
 import logging
 from collections.abc import Iterator
+from time import perf_counter
 from typing import Any, cast
 
 import zmq
@@ -17,7 +18,7 @@ from .plan import landing_of
 from .post import Layout, Post
 from .wire import Delivery, Packer, Turn, Unpacker
 
-ASKING_MS = 200
+ASKING_MS, LOST_S = 200, 2
 log = logging.getLogger("gazepipe")
 
 
@@ -31,16 +32,18 @@ class SendingLoop(Loop):
             node.signature.output, jpeg_quality=None if landing in layout.addresses else layout.jpeg_quality
         )
         with opened(node) as operator, blaming(node, "to read"):
-            source, asked = cast("Source[Any]", operator), -1
-            self._source, self.ready, sent = source, True, -1
+            source, asked, sent, sent_s = cast("Source[Any]", operator), False, -1, 0.0
+            self._source, self.ready = source, True
             for capture in source.read():
-                while post.inbox.poll(0 if source.live or asked > sent else None):
+                while post.inbox.poll(0 if source.live or asked else None):
                     if isinstance(note := post.receive(), dict):
                         if note["kind"] == "stop":
                             return
-                        asked = note["frame"] if not source.live else sent + 1
-                if asked > sent:
-                    sent += 1
+                        # A request is repeated while its frame is under way. In a live run, that frame may be lost.
+                        lost = (source.live or layout.realtime) and perf_counter() - sent_s > LOST_S
+                        asked = asked or note["frame"] > sent or lost
+                if asked:
+                    asked, sent, sent_s = False, sent + 1, perf_counter()
                     # Only `entered_s` is moved to the other host's clock, which is right for a live time alone.
                     times = capture.time_s, capture.unix_time, capture.time_s
                     values = {node.name: packer.pack(capture.value, 0)[0]}
@@ -55,6 +58,8 @@ class SendingLoop(Loop):
 
 class Landing(Source[Any]):
     """Stands in for the source that a `SendingLoop` reads."""
+
+    far = True
 
     layout: Layout
     node: str

@@ -8,7 +8,7 @@ from time import perf_counter
 
 import zmq
 
-from ..errors import InputError
+from ..errors import WAKE_S, InputError
 from ..graph import Graph
 from ..packet import Packet
 from .arena import create_arena
@@ -80,7 +80,7 @@ def _lay_out(stack: ExitStack, graph: Graph, placement: Placement, plan: Plan, h
 def _collect(layout: Layout, post: Post, supervisor: Supervisor) -> Generator[Packet, None, None]:
     inlet, last_frame = Inlet(layout, COLLECTOR) if COLLECTOR in layout.addresses else None, -1
     while True:
-        message = post.receive()
+        message = post.receive() if post.inbox.poll(round(1000 * WAKE_S)) else None
         if isinstance(message, dict) and message.get("kind") == "ended":
             return
         if inlet and isinstance(message, Delivery) and (packet := inlet.add(message)):

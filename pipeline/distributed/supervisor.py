@@ -78,22 +78,25 @@ class Supervisor:
 
     def _tick(self) -> None:
         self._gateway.check_agreement()
-        peers = self._gateway.peers
         recovering = self._started and self.live
-        self._status.faults += self._crew.mend(live=recovering) + self._check_peers(recovering=recovering)
-        linked = not self._absent and all(peer.clock.offset_s is not None for peer in peers.values())
+        # Once under way, a live run does without a host that has only cameras, as it would without those cameras.
+        cameras = {name for name in self._gateway.peers if self._layout.plan.only_reads(name)}
+        peers = {name: peer for name, peer in self._gateway.peers.items() if not (recovering and name in cameras)}
+        mended, faulty = self._crew.mend(live=recovering), self._check_peers(recovering=recovering)
+        self._status.faults += mended + bool(faulty - cameras)
+        linked = self._absent.isdisjoint(peers) and all(peer.clock.offset_s is not None for peer in peers.values())
         self._status.ready = self._crew.ready and linked
         self._gateway.announce(self._status)
         if self._status.ready and all(peer.status.ready for peer in peers.values()):
             self._started = True
-            faults = [self._status.faults, *(peer.status.faults for peer in peers.values())]
+            faults = [self._status.faults, *(peer.status.faults for name, peer in peers.items() if name not in cameras)]
             if self._host == self._layout.plan.lead_host and faults != self._faults_at_go:
                 self._faults_at_go = faults
                 self._go()
 
-    def _check_peers(self, *, recovering: bool) -> bool:
-        """Whether messages from another host may have been lost."""
-        faulty = False
+    def _check_peers(self, *, recovering: bool) -> set[str]:
+        """The hosts whose messages may have been lost."""
+        faulty = set()
         for name, peer in self._gateway.peers.items():
             limit_s = self._layout.timeout_s if peer.heard_s else PATIENCE_S
             silent = perf_counter() - (peer.heard_s or self._began_s) > limit_s
@@ -104,8 +107,10 @@ class Supervisor:
                 self._absent.add(name)
             elif not silent and name in self._absent:
                 self._absent.remove(name)
-                faulty = True
-            faulty, peer.lost = faulty or peer.lost, False
+                faulty.add(name)
+            if peer.lost:
+                peer.lost = False
+                faulty.add(name)
         return faulty
 
     def _go(self) -> None:

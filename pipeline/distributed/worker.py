@@ -7,6 +7,7 @@ import faulthandler
 import logging
 import os
 import sys
+from pathlib import Path
 from threading import Event, Thread
 from time import perf_counter
 
@@ -30,6 +31,10 @@ def main() -> None:
     if not size_bytes:
         return
     orders = unpack(sys.stdin.buffer.read(size_bytes))
+    # On Windows, a library such as numpy hangs as it loads while another thread waits on standard input.
+    lifeline = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     sys.path[:] = orders["path"]
     layout, process, context = from_plain(Layout, orders["layout"]), orders["about"]["process"], zmq.Context()
     loops = [
@@ -39,7 +44,7 @@ def main() -> None:
     ]
     threads = [Thread(target=_serve, args=(loop, context, layout), daemon=True) for loop in loops]
     dismissed = Event()
-    for thread in [*threads, Thread(target=_await_dismissal, args=(dismissed,), daemon=True)]:
+    for thread in [*threads, Thread(target=_await_dismissal, args=(lifeline, dismissed), daemon=True)]:
         thread.start()
 
     with Post(context, layout) as post:
@@ -72,8 +77,8 @@ def _loop_for(layout: Layout, name: str, *, resuming: bool) -> Loop:
     return loop
 
 
-def _await_dismissal(dismissed: Event) -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _await_dismissal(lifeline: int, dismissed: Event) -> None:
+    os.read(lifeline, 1)
     dismissed.set()
 
 

@@ -97,6 +97,28 @@ def test_time_starts_at_zero_and_survives_a_clock_that_jumps_back(load):
     assert [packet.stamp.t for packet in run_here(graph)] == [0, 1, 1, 2, 4]
 
 
+def test_a_source_that_lags_another_does_not_make_time_run_fast(load):
+    graph = load("""
+        tolerance_s: 0.001
+        nodes:
+          first:  {op: toy:Ticker, frames: 30}
+          behind: {op: toy:Ticker, frames: 30, period_s: 0.013, lag_s: 0.05}
+    """)
+    stamps = [packet.stamp for packet in run_here(graph)]
+    assert stamps[-1].t < stamps[-1].unix_time - stamps[0].unix_time + 0.1
+
+
+def test_files_that_start_at_different_times_play_together(load):
+    graph = load("""
+        tolerance_s: 0.07
+        nodes:
+          early: {op: toy:Count, times_s: [0, 0.15, 0.3, 0.45, 0.6]}
+          late:  {op: toy:Count, times_s: [0.15, 0.3, 0.45, 0.6]}
+    """)
+    pairs = {(packet.values["early"], packet.values["late"]) for packet in run_here(graph, realtime=True)}
+    assert pairs & {(2, 1), (3, 2), (4, 3)}
+
+
 def test_files_are_joined_by_time(load):
     graph = load("""
         tolerance_s: 0.02

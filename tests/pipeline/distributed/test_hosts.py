@@ -2,6 +2,7 @@ import json
 import time
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
+from statistics import median
 
 import cv2
 import msgpack
@@ -122,6 +123,54 @@ def test_a_live_run_resumes_when_a_partition_heals(network, place, counting, tmp
     assert "interrupted" in [answer for _, _, answer in logged]
     assert all(int(a[0]) < int(b[0]) for a, b in pairwise(logged))
     assert int(logged[-1][2]) == int(logged[-1][0]) + 1
+
+
+def test_a_far_camera_is_joined_by_time_and_its_host_may_be_cut_off_or_restarted(network, place, write, tmp_path):
+    log = tmp_path / "log"
+    graph = write(f"""
+        nodes:
+          near:  {{op: toy:Watch}}
+          far:   {{op: toy:Watch, lag_s: 0.1}}
+          apart: {{op: toy:Apart, in: {{a: near, b: far}}}}
+          log:   {{op: toy:Log, in: apart, path: {log}, eager: true}}
+    """)
+    run = "run", graph, "--placement", place(["near"], ["far"], "timeout_s: 2"), "--host"
+    ahead = [*network.on("lab"), "unshare", "--time", "--monotonic=86400"]
+
+    def await_frames(*, joined):
+        before = len(lines(log))
+        wait_until(lambda: [line.split()[-1].isdigit() for line in lines(log)[before:][-8:]] == [joined] * 8)
+
+    with started(*run, "desk", prefix=network.on("desk")) as desk:
+        with started(*run, "lab", prefix=network.on("lab")):
+            await_frames(joined=True)
+            network.cut()
+            next(line for line in desk.stderr if "Waiting for host 'lab'" in line)
+            await_frames(joined=False)
+            network.heal()
+            await_frames(joined=True)
+        await_frames(joined=False)
+        with started(*run, "lab", prefix=ahead) as lab:
+            await_frames(joined=True)
+            desk.terminate()
+            finish({"desk": desk, "lab": lab})
+    _, times, answers = zip(*(line.split() for line in lines(log)[:-1]), strict=True)
+    assert {answer for answer in answers if not answer.isdigit()} == {"no_frame"}
+    assert median(int(answer) for answer in answers if answer.isdigit()) <= 20
+    assert float(times[-1]) < 300  # not a day out
+
+
+def test_a_file_on_another_host_gives_what_it_gives_here(place, write, tmp_path):
+    graph = write(f"""
+        nodes:
+          near: {{op: toy:Count, times_s: [0, 0.1, 0.2, 0.3]}}
+          far:  {{op: toy:Count, times_s: [0.01, 0.05, 0.11, 0.29, 0.4]}}
+          sum:  {{op: toy:Sum, in: {{a: near, b: far}}}}
+          log:  {{op: toy:Log, in: sum, path: {tmp_path / "log"}}}
+    """)
+    with both(None, "run", graph, "--placement", place(["near"], ["far"], loopback=True)) as hosts:
+        finish(hosts)
+    assert lines(tmp_path / "log") == ["0 0.0 0", "1 0.1 3", "2 0.2 no_frame", "3 0.3 6", "4 0.4 no_frame", "closed"]
 
 
 def test_times_stay_true_when_the_clocks_differ(network, place, counting, tmp_path):

@@ -1,6 +1,6 @@
 import os
 from contextlib import closing
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import psutil
@@ -10,14 +10,20 @@ from gazepipe import RunError
 from gazepipe.pipeline import Missing
 from gazepipe.pipeline.distributed.placement import Placement
 from gazepipe.pipeline.distributed.runtime import run_placed
-from tests.support import SAMPLE, lines, rows, started, wait_until
+from tests.outputs.scripted import script
+from tests.support import lines, rows, started, wait_until
 
 IMPATIENT = Placement(timeout_s=2)
 
 
+def workers_of(parent):
+    """By name. Other tests' browsers and servers may be children too."""
+    children = (child.as_dict(["cmdline"]) | {"child": child} for child in psutil.Process(parent).children())
+    return {each["cmdline"][-1]: each["child"] for each in children if "distributed.worker" in str(each["cmdline"])}
+
+
 def kill_worker(parent, process):
-    (worker,) = (child for child in psutil.Process(parent).children() if child.cmdline()[-1] == process)
-    worker.kill()
+    workers_of(parent)[process].kill()
 
 
 @pytest.mark.parametrize(("how", "words"), [("die", "'fail' was killed by signal 9"), ("hang", "stuck in node 'fail'")])
@@ -25,7 +31,7 @@ def test_a_file_run_fails_clearly(load, how, words):
     graph = load(f"nodes:\n  count: {{op: toy:Count}}\n  fail: {{op: toy:Fail, in: count, how: {how}, on: [5]}}")
     with pytest.raises(RunError, match=words):
         list(run_placed(graph, IMPATIENT))
-    assert not psutil.Process().children()
+    assert not workers_of(os.getpid())
 
 
 @pytest.mark.parametrize("victim", ["tick", "paint", "look", "log", "hang"])
@@ -57,27 +63,35 @@ def test_a_live_run_restarts_a_worker_and_marks_the_gap(load, tmp_path, victim):
     assert all(int(a[0]) < int(b[0]) and float(a[1]) <= float(b[1]) for a, b in pairwise(logged))
 
 
+def test_sources_in_two_processes_meet_again_after_either_is_killed(load):
+    graph = load("nodes:\n  a: {op: toy:Watch}\n  b: {op: toy:Watch}\n  apart: {op: toy:Apart, in: {a: a, b: b}}")
+    placement = Placement(processes={"near": {"nodes": ["a"]}, "far": {"nodes": ["b"]}})
+    with closing(run_placed(graph, placement)) as running:
+        answers = (packet.values["apart"] for packet in running)
+        assert any(isinstance(answer, int) for answer in islice(answers, 1000))
+        for victim in placement.processes:
+            kill_worker(os.getpid(), victim)
+            assert Missing("interrupted") in islice(answers, 3000)
+            assert any(isinstance(answer, int) for answer in islice(answers, 1000))
+
+
 def test_a_worker_that_keeps_dying_ends_a_live_run(load):
     graph = load("nodes:\n  tick: {op: toy:Ticker}\n  fail: {op: toy:Fail, in: tick, how: die}")
     with pytest.raises(RunError, match="6 times in a minute"):
         list(run_placed(graph, IMPATIENT))
 
 
-def test_a_restarted_csv_sink_keeps_its_rows(write, tmp_path):
-    placement, table = (
-        write("processes:\n  main: {nodes: [camera]}\n  sink: {nodes: [csv]}", "p.yaml"),
-        tmp_path / "g.csv",
-    )
-    with started(
-        "run", "webcam", "--input", SAMPLE / "test", "--realtime", "--output", table, "--placement", placement
-    ) as run:
+def test_a_restarted_csv_sink_keeps_its_rows(tmp_path):
+    graph, table = script(tmp_path, [(0.5, 0.5, 1)], endless=True), tmp_path / "g.csv"
+    with started("run", graph, "--realtime", "--output", table, "--placement", "each") as run:
         before = wait_until(lambda: lines(table)[:5] if len(lines(table)) > 5 else None)
-        kill_worker(run.pid, "sink")
+        kill_worker(run.pid, "csv")
+        wait_until(lambda: "interrupted" in table.read_text())
+        run.terminate()
         assert run.wait(60) == 0
     assert lines(table)[:5] == before
     frames = [int(row["frame"]) for row in rows(table)]
-    assert frames == sorted(set(frames))
-    assert frames[-1] == 95
+    assert frames == list(range(len(frames)))
 
 
 def test_nothing_outlives_a_parent_that_is_killed(write, tmp_path):
@@ -89,12 +103,12 @@ def test_nothing_outlives_a_parent_that_is_killed(write, tmp_path):
           log:   {{op: toy:Log, in: look, path: {tmp_path / "log"}, eager: true}}
           stuck: {{op: toy:Fail, in: look, how: hang}}
     """)
-    before = set(Path("/dev/shm").glob("*"))
     with started("run", graph, "--placement", "each") as run:
         wait_until(lambda: lines(tmp_path / "log"))
         workers = psutil.Process(run.pid).children()
+        named = {mapping.path for each in workers for mapping in each.memory_maps() if "/dev/shm" in mapping.path}
         run.kill()
     assert len(workers) == 5
     wait_until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in workers))
     assert lines(tmp_path / "log")[-1] == "closed"
-    assert set(Path("/dev/shm").glob("*")) <= before
+    assert not any(Path(name).exists() for name in named)
