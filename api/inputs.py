@@ -9,9 +9,8 @@ from typing import Any
 
 from .operators.sources.media import PICTURE_SUFFIXES
 from .operators.sources.recording_format import (
-    CLICKS_FILE,
     DESCRIPTION_FILE,
-    TARGETS_FILE,
+    files_of,
     is_recording,
     read_description,
 )
@@ -94,11 +93,6 @@ def files_read(graph: Graph) -> list[Path]:
     """What an output must not overwrite."""
     paths = [Path(node.parameters["path"]) for node in graph.sources if "path" in node.parameters]
     return paths + [file for folder in filter(is_recording, paths) for file in files_of(folder)]
-
-
-def files_of(recording: Path) -> list[Path]:
-    named = (name for camera in read_description(recording).cameras.values() for name in (camera.frames, camera.times))
-    return [recording / name for name in (DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE, *named) if name]
 
 
 def files_written(graph: Graph) -> list[Path]:

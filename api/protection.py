@@ -23,8 +23,7 @@ def protect(kept: Iterable[str | Path | None], written: Iterable[Path | None]) -
 
 
 def _precious(path: Path) -> str | None:
-    from .inputs import files_of
-    from .operators.sources.recording_format import is_recording
+    from .operators.sources.recording_format import files_of, is_recording
     from .pipeline.profile import is_profile
 
     if is_profile(path):

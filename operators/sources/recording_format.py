@@ -73,6 +73,11 @@ def read_description(folder: Path) -> Description:
     return read_as(Annotated[Description, AnyCase], folder / DESCRIPTION_FILE)  # type: ignore[arg-type]
 
 
+def files_of(recording: Path) -> list[Path]:
+    named = (name for camera in read_description(recording).cameras.values() for name in (camera.frames, camera.times))
+    return [recording / name for name in (DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE, *named) if name]
+
+
 def read_targets(folder: Path) -> dict[int, Target]:
     """By frame."""
     path, description = folder / TARGETS_FILE, read_description(folder)
