@@ -9,9 +9,8 @@ from typing import Any
 
 from .operators.sources.media import PICTURE_SUFFIXES
 from .operators.sources.recording_format import (
-    CLICKS_FILE,
     DESCRIPTION_FILE,
-    TARGETS_FILE,
+    files_of,
     is_recording,
     read_description,
 )
@@ -93,10 +92,7 @@ def recording_of(graph: Graph) -> Path | None:
 def files_read(graph: Graph) -> list[Path]:
     """What an output must not overwrite."""
     paths = [Path(node.parameters["path"]) for node in graph.sources if "path" in node.parameters]
-    for folder in filter(is_recording, paths.copy()):
-        named = (name for camera in read_description(folder).cameras.values() for name in (camera.frames, camera.times))
-        paths += [folder / name for name in (DESCRIPTION_FILE, TARGETS_FILE, CLICKS_FILE, *named) if name]
-    return paths
+    return paths + [file for folder in filter(is_recording, paths) for file in files_of(folder)]
 
 
 def files_written(graph: Graph) -> list[Path]:
@@ -120,7 +116,7 @@ def _source_for(given: Any) -> tuple[str, dict[str, Any]]:
         return "phone", {}
     if isinstance(given, str) and given.startswith(ZEROMQ_PREFIX):
         return "zeromq_frames", {"address": given.removeprefix(ZEROMQ_PREFIX)}
-    if isinstance(given, str) and re.match(r"\w\w+://", given):
+    if isinstance(given, str) and re.match(r"\w[\w+]+://", given):
         return "stream", {"url": given}
     if not isinstance(given, str | os.PathLike):
         return "arrays", {"frames": given}
