@@ -7,7 +7,7 @@ demo: .venv/.installed
 	.venv/bin/gazepipe demo
 
 test: .venv/.installed-dev
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # mypy and the import check need the folders under their installed names, so they read a plain install.
 lint: .venv/.installed-dev .venv/.installed-train

@@ -16,7 +16,7 @@ from .tracker import Tracker
 
 FORMAT, VERSION = "gazepipe-run", 1
 PACKAGES = "gazepipe", "av", "numpy", "onnxruntime", "opencv-python-headless", "scipy"
-PLUMBING = "run", "markers_to"
+PLUMBING = "run", "markers_to", "nodes"
 SECRET = re.compile("pass(word|wd|phrase)|secret|token|credential|api_?key", re.IGNORECASE)
 PLAIN_URL = re.compile(r"([\w+.-]+://)(?:[^@/?#]*@)?([\w.-]+(?::\d+)?)(?:[/?#][^@]*)?")
 

@@ -24,7 +24,7 @@ from .pipeline.graph import Graph
 from .pipeline.graph_file import expand
 from .pipeline.packet import Packet
 from .pipeline.profile import Profile
-from .profiles import profile_path
+from .profiles import check_replaceable, profile_path
 
 PathLike = str | os.PathLike[str]
 Packets = Generator[Packet, None, None]
@@ -78,7 +78,8 @@ class Tracker:
     ) -> Accuracy | None:
         """Learns from a recording with targets, and returns the error on points that it did not fit.
 
-        It returns None where the graph gives no gaze points, for a recording with clicks alone, or on a host that only helps another.
+        A click log in the recording is learned from too. It returns None if there are no targets, if the graph gives
+        no gaze points, or on a host that only helps another.
         """
         graph = with_input(self.graph, Path(recording)).with_settings(self._settings)
         calibration = Calibration(graph)
@@ -129,7 +130,8 @@ class Tracker:
     def save(self, profile: PathLike) -> None:
         if self.profile is None:
             raise InputError("There is nothing to save yet. Calibrate first.")
-        self.profile.save(profile_path(profile))
+        check_replaceable(path := profile_path(profile))
+        self.profile.save(path)
 
     def track(self, source: Input | None = None, *, realtime: bool = False) -> Generator[GazePoint, None, None]:
         """One point a frame, from a recording, video, picture, folder, camera number, URL, or iterable of arrays."""

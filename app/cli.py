@@ -39,6 +39,7 @@ def main() -> None:
     # On pictures this small, thread pools cost more than they save. OpenCV's own warnings repeat ours.
     for name, value in {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "OPENCV_LOG_LEVEL": "OFF"}.items():
         os.environ.setdefault(name, value)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # Windows pipes are not UTF-8
     logging.getLogger("gazepipe").addHandler(_CurrentStderr())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it flushes the sinks, as Ctrl-C does
     try:

@@ -12,7 +12,8 @@ import numpy as np
 
 from gazepipe import Tracker
 from gazepipe.accuracy import cross_validate
-from gazepipe.operators.clicks.study import SCATTER_MM, Look, Study, look_during
+from gazepipe.models.tricam import CAMERAS
+from gazepipe.operators.clicks.study import SCATTER_MM, Study, look_during
 from gazepipe.operators.clicks.tutor import Tutor
 from gazepipe.operators.messages import Click
 from gazepipe.pipeline import Missing
@@ -20,10 +21,11 @@ from gazepipe.pipeline.calibration import Calibration
 from gazepipe.pipeline.profile import Learned
 
 from .accuracy import find_sets
-from .subjects import Take
+from .subjects import Subject, Take
+from .tables import print_header, print_row
 
-ELSEWHERE_SHARE, PRESS_S, DRAWS = 0.2, 0.08, 3
-CLICK_COUNTS = 40, 100, 200
+ELSEWHERE_SHARE, PRESS_S, DRAWS = 0.2, 0.08, 2
+CLICK_COUNTS, GRAPHS = (100, 200), ("multiview", "tricam", "webcam")
 Row = dict[str, list[float]]
 
 
@@ -48,64 +50,43 @@ def mean_mm(calibration: Calibration, learned: dict[str, Learned], take: Take) -
 
 
 def score_points(tracker: Tracker, folder: Path, row: Row) -> None:
-    calibration, shown, test = (
-        Calibration(tracker.graph),
-        *(Take.measure(tracker, folder / n) for n in ("calibration", "test")),
-    )
-    learned = calibration.fit(shown.packets, shown.each_target)
-    row["From 13 points"].append(mean_mm(calibration, learned, test))
-    if "fuse" in learned:
-        for camera in ("left", "centre", "right"):
-            row[f"The {camera} camera off"].append(mean_mm(calibration, learned, covered(test, camera)))
+    calibration, subject = Calibration(tracker.graph), Subject.measure(tracker, folder)
+    learned = calibration.fit(subject.calibration.packets, subject.calibration.each_target)
+    row["From 13 points"].append(mean_mm(calibration, learned, subject.test))
+    for camera in CAMERAS if "fuse" in learned else ():
+        row[f"The {camera} camera off"].append(mean_mm(calibration, learned, covered(subject.test, camera)))
     if (folder / "aside").is_dir():
         aside = Take.measure(tracker, folder / "aside")
         row["Moved 30° aside after calibrating"].append(mean_mm(calibration, learned, aside))
-        if "fuse" in learned:
-            views = [
-                name
-                for name in aside.packets[0].values
-                if not all(isinstance(p.values[name], Missing) for p in aside.packets)
-            ]
-            graph = tracker.graph
-            graph = graph.with_nodes(
-                replace(graph.nodes["fuse"], inputs={k: v for k, v in graph.nodes["fuse"].inputs.items() if v in views})
-            )
-            if accuracy := cross_validate(Calibration(graph), aside.packets, list(aside.targets.values())):
-                row["Calibrated 30° aside"].append(accuracy.mean_mm)
+        if accuracy := cross_validate(calibration, aside.packets, list(aside.targets.values())):
+            row["Calibrated 30° aside"].append(accuracy.mean_mm)
     if (folder / "browsing").is_dir():
-        score_clicks(calibration, shown, Take.measure(tracker, folder / "browsing"), test, row)
+        score_clicks(calibration, subject, Take.measure(tracker, folder / "browsing"), row)
 
 
-def score_clicks(calibration: Calibration, shown: Take, browsing: Take, test: Take, row: Row) -> None:
+def score_clicks(calibration: Calibration, subject: Subject, browsing: Take, row: Row) -> None:
     """In rounds, as during a run."""
     surface, step = browsing.targets[0].surface, Tutor.clicks_a_round
-    row["No profile"].append(mean_mm(calibration, {}, test))
-    for draw in range(DRAWS):
-        clicks = simulated_clicks(browsing, np.random.default_rng(draw))
-        looks: list[Look] = list(filter(None, (look_during(click, browsing.packets, surface) for click in clicks)))
-        starts = {"": None} | (
-            {"13 points and ": calibration.profile(shown.packets, shown.each_target)} if not draw else {}
-        )
-        for name, profile in starts.items():
-            study = Study(calibration, profile)
-            for count in range(step, len(looks) + 1, step):
-                study.consider(looks[count - step : count])
-                if count in CLICK_COUNTS:
-                    row[f"{name}{count} clicks"].append(
-                        mean_mm(calibration, study.profile.nodes if study.profile else {}, test)
-                    )
+    explicit = calibration.profile(subject.calibration.packets, subject.calibration.each_target)
+    row["No profile"].append(mean_mm(calibration, {}, subject.test))
+    for draw, (start, profile) in enumerate([("", None)] * DRAWS + [("13 points and ", explicit)]):
+        clicks, study = simulated_clicks(browsing, np.random.default_rng(draw)), Study(calibration, profile)
+        looks = [look for click in clicks if (look := look_during(click, browsing.packets, surface))]
+        for count in range(step, len(looks) + 1, step):
+            study.consider(looks[count - step : count])
+            if count in CLICK_COUNTS:
+                learned = study.profile.nodes if study.profile else {}
+                row[f"{start}{count} clicks"].append(mean_mm(calibration, learned, subject.test))
 
 
-def main(folders: list[Path], graphs: tuple[str, ...] = ("multiview", "tricam", "webcam")) -> None:
-    columns: dict[str, Row] = {graph: defaultdict(list) for graph in graphs}
+def main(folders: list[Path]) -> None:
+    columns: dict[str, Row] = {graph: defaultdict(list) for graph in GRAPHS}
     for graph, column in columns.items():
         for folder in (each for parent in folders for each in find_sets(parent)):
             score_points(Tracker(graph), folder, column)
-    print(f"| Mean error, mm | {' | '.join(f'`{graph}`' for graph in graphs)} |\n|---|{'---:|' * len(graphs)}")
-    for name in dict.fromkeys(name for column in columns.values() for name in column):
-        print(
-            f"| {name} | {' | '.join(f'{np.mean(each[name]):.1f}' if each[name] else '' for each in columns.values())} |"
-        )
+    print_header("Mean error, mm", *(f"`{graph}`" for graph in GRAPHS))
+    for name in columns["multiview"]:
+        print_row(name, *(f"{np.mean(each[name]):.1f}" if each[name] else "" for each in columns.values()))
 
 
 if __name__ == "__main__":

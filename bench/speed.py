@@ -26,11 +26,12 @@ from gazepipe.pipeline.calibration import Calibration
 from . import processes
 from .clips import FPS, frames_of, resized, to_and_fro, write_clip
 from .subjects import Take
+from .tables import print_header, print_row
 
 PEER = Path(__file__).parents[1] / ".venv-peers/bin/python", Path(__file__).parent / "peers/eyetrax_time.py"
 OFFLINE = "unshare", "--net", "--map-root-user"  # MediaPipe sends usage metrics
 ROUNDS, WARM_UP, SHORT_FRAMES, LONG_FRAMES = 3, 10, 180, 1800
-SIZES = {"480p": 480, "1080p": 1080, "4K": 2160}
+OTHER_ROWS_PX = 480, 1080, 2160
 GRAPHS = "webcam", "asgaze", "multiview", "tricam"
 
 
@@ -60,9 +61,9 @@ class Bench:
     def run(self, source: object, *more: object) -> list[object]:
         return ["run", "webcam", "--profile", self.profile("webcam"), "--input", source, *more]
 
-    def frame_s(self, graph: str, given: Any) -> float:
-        """The CPU time of every thread, as for the peer."""
-        tracker, spans_s = Tracker(graph, self.profile(graph)), defaultdict(float)
+    def frame_s(self, graph: str, given: Any) -> tuple[float, dict[str, float]]:
+        """The CPU time of every thread, as for the peer; and each operator's share in milliseconds."""
+        tracker, spans_s = Tracker(graph, self.profile(graph)), defaultdict[str, float](float)
         packets = tracker.packets(prepared := tracker.prepare(given))
         list(islice(packets, WARM_UP))
         started_s, count = time.process_time(), 0
@@ -70,73 +71,76 @@ class Bench:
             count += 1
             for name, (start_s, end_s) in packet.spans_s.items():
                 spans_s[prepared.nodes[name].op] += end_s - start_s
-        self.operators_ms[graph] = {op: 1000 * total_s / count for op, total_s in spans_s.items() if op != "arrays"}
-        return (time.process_time() - started_s) / count
+        frame_s = (time.process_time() - started_s) / count
+        return frame_s, {op: 1000 * total_s / count for op, total_s in spans_s.items() if op != "arrays"}
 
     def graphs(self) -> None:
-        print("| Graph | Frames | CPU, ms | E, ms | In E |\n|---|---|---:|---:|---:|")
-        own = self.videos("webcam")["main"]
-        cases = [
-            ("webcam", "scaled", {"main": write_clip(self.scratch / f"{size}.mp4", resized(frames_of(own), rows_px))})
-            for size, rows_px in SIZES.items()
-        ]
-        cases += [(graph, "as recorded", self.videos(graph)) for graph in GRAPHS]
+        print_header("Graph", "Frames", "CPU, ms", "E, ms", "In E")
+        own = frames_of(self.videos("webcam")["main"])
+        cases = [(graph, "", self.videos(graph)) for graph in GRAPHS]
+        for rows_px in OTHER_ROWS_PX:
+            clip = write_clip(self.scratch / f"{rows_px}p.mp4", resized(own, rows_px))
+            cases.append(("webcam", ", scaled", {"main": clip}))
         for graph, origin, videos in cases:
-            frames = {name: frames_of(video) for name, video in videos.items()}
-            given, first = frames.get("main", frames), next(iter(videos))
-            pairs_s = [(self.frame_s(graph, given), peer_s(videos[first])) for _ in range(ROUNDS)]
-            ours_s, theirs_s = np.median(pairs_s, axis=0)
-            height_px, width_px = frames[first][0].shape[:2]
-            shown = f"{len(videos)} of " * (len(videos) > 1) + f"{width_px}x{height_px}, {origin}"
-            print(f"| `{graph}` | {shown} | {ours_s * 1000:.2f} | {theirs_s * 1000:.1f} | {ours_s / theirs_s:.2f} |", flush=True)
-        faceless, kept = [cv2.blur(image[::-1], (61, 61)) for image in frames_of(own)[:1]] * 100, dict(self.operators_ms)
-        print(f"| `webcam` | 1280x720, with no face | {median(self.frame_s('webcam', faceless) for _ in range(ROUNDS)) * 1000:.2f} | | |")
-        self.operators_ms = kept
+            frames, first = {name: frames_of(video) for name, video in videos.items()}, next(iter(videos))
+            rounds = [(*self.frame_s(graph, frames.get("main", frames)), peer_s(videos[first])) for _ in range(ROUNDS)]
+            ours_s, theirs_s = median(each[0] for each in rounds), median(each[2] for each in rounds)
+            self.operators_ms.setdefault(graph, rounds[-1][1])
+            size = f"{len(videos)} of " * (len(videos) > 1) + "{1}x{0}".format(*frames[first][0].shape) + origin
+            print_row(f"`{graph}`", size, f"{ours_s * 1000:.2f}", f"{theirs_s * 1000:.1f}", f"{ours_s / theirs_s:.2f}")
+        faceless_s, _ = self.frame_s("webcam", [cv2.blur(image[::-1], (61, 61)) for image in own])
+        print_row("`webcam`", "With no face", f"{faceless_s * 1000:.2f}", "", "")
 
     def sources(self) -> None:
         """The whole process, with its start."""
-        print("| Source, 720p | Frames | Frames a second | Against EyeTrax | Peak memory, MB |\n|---|---:|---:|---:|---:|")
+        print_header("Source, 720p", "Frames", "Frames a second", "Against EyeTrax", "Peak memory, MB")
+        short, long = self.clip(SHORT_FRAMES), self.clip(LONG_FRAMES)
         (folder := self.scratch / "pictures").mkdir()
-        for number, image in enumerate(frames_of(self.clip(SHORT_FRAMES))):
+        for number, image in enumerate(frames_of(short)):
             cv2.imwrite(folder / f"{number}.jpg", image)
-        theirs_s, table = peer_s(self.clip(LONG_FRAMES), "whole"), self.scratch / "gaze.csv"
+        theirs_s = peer_s(long, "whole")
+
+        def report(name: str, count: int, wall_s: float, peak_mb: float = 0) -> None:
+            print_row(name, count, f"{count / wall_s:.0f}", f"{theirs_s * count / wall_s:.1f}", round(peak_mb) or "")
+
         for name, source, count in (
-            ("A short video", self.clip(SHORT_FRAMES), SHORT_FRAMES),
-            ("A long video", self.clip(LONG_FRAMES), LONG_FRAMES),
+            ("A short video", short, SHORT_FRAMES),
+            ("A long video", long, LONG_FRAMES),
             ("A folder of JPEG files", folder, SHORT_FRAMES),
         ):
-            wall_s, peak_mb = processes.timed(*self.run(source, "--output", table))
-            print(f"| {name} | {count} | {count / wall_s:.0f} | {theirs_s * count / wall_s:.1f} | {peak_mb:.0f} |")
+            report(name, count, *processes.timed(*self.run(source, "--output", self.scratch / "gaze.csv")))
         started_s = time.perf_counter()
-        fps = len(list(Tracker("webcam", self.profile("webcam")).track(self.clip(LONG_FRAMES)))) / (time.perf_counter() - started_s)
-        print(f"| The long video, from Python | {LONG_FRAMES} | {fps:.0f} | {theirs_s * fps:.1f} | |")
+        count = sum(1 for _ in Tracker("webcam", self.profile("webcam")).track(long))
+        report("The long video, from Python", count, time.perf_counter() - started_s)
 
     def live(self) -> None:
-        print("| Live, 720p at 30 a second | Median, ms | p99, ms | p99 in E |\n|---|---:|---:|---:|")
-        clip = self.clip(20 * FPS)
-        delays_s, unit_s = processes.delays_s(*self.run(clip, "--realtime")), peer_s(self.clip(SHORT_FRAMES))
+        print_header("Live, 720p at 30 a second", "Median, ms", "p99, ms", "p99 in E")
+        delays_s = processes.delays_s(*self.run(self.clip(20 * FPS), "--realtime"))
         middle_s, worst_s = np.percentile(delays_s[WARM_UP:], [50, 99])
-        print(f"| Arrival to a ZeroMQ subscriber | {middle_s * 1000:.1f} | {worst_s * 1000:.1f} | {worst_s / unit_s:.2f} |")
+        in_units = f"{worst_s / peer_s(self.clip(SHORT_FRAMES)):.2f}"
+        print_row("From arrival to a ZeroMQ subscriber", f"{middle_s * 1000:.1f}", f"{worst_s * 1000:.1f}", in_units)
         print(f"\nWaiting for a frame takes {processes.idle_share(*self.run(processes.SILENT_SOURCE)):.1%} of a core.")
 
     def commands(self) -> None:
-        print("| Command | Seconds |\n|---|---:|")
+        print_header("Command", "Seconds")
         table, folder = self.scratch / "first.csv", self.sets["webcam"]
         timings: dict[str, Callable[[], float]] = {
             "`--help`": lambda: processes.timed("--help")[0],
             "`check webcam`": lambda: processes.timed("check", "webcam")[0],
-            "`run`, to the first point": lambda: processes.first_row_s(table, *self.run(self.clip(SHORT_FRAMES), "--output", table)),
+            "`run`, to the first point": lambda: processes.first_row_s(
+                table, *self.run(self.clip(SHORT_FRAMES), "--output", table)
+            ),
             "`calibrate webcam`, on 13 points": lambda: processes.timed(
                 "calibrate", "webcam", "--input", folder / "calibration", "--profile", self.scratch / "again.json"
             )[0],
         }
         for name, timing in timings.items():
-            print(f"| {name} | {median(timing() for _ in range(ROUNDS)):.2f} |")
+            print_row(name, f"{median(timing() for _ in range(ROUNDS)):.2f}")
         for graph in GRAPHS:
             take = Take.measure(tracker := Tracker(graph), self.sets[graph] / "calibration")
             started_s = time.perf_counter()
             Calibration(tracker.graph).profile(take.packets, take.each_target)
-            print(f"| The fit of `{graph}`, once the frames are seen | {time.perf_counter() - started_s:.2f} |")
+            print_row(f"The fit of `{graph}`, once the frames are seen", f"{time.perf_counter() - started_s:.2f}")
 
     def plot(self, path: Path) -> None:
         import matplotlib.pyplot as plt

@@ -14,6 +14,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
+onnxruntime.disable_telemetry_events()  # Windows has a channel of its own
+
 
 class Network:
     def __init__(self, path: Path, provider: str = CPU) -> None:

@@ -37,7 +37,10 @@ class Calibration:
         self.measured = sorted({source for node in self._rest for source in node.inputs.values()} - rest)
         front = graph.only(graph.upstream(self.measured) | {node.name for node in graph.sources}, self.measured[-1])
         self.front = front.with_nodes(
-            *(replace(node, parameters={**node.parameters, **node.kind.while_calibrating}) for node in front.nodes.values())
+            *(
+                replace(node, parameters={**node.parameters, **node.kind.while_calibrating})
+                for node in front.nodes.values()
+            )
         )
 
     def trimmed(self, packet: Packet) -> Packet:

@@ -77,13 +77,13 @@ def _person_patches(
             light = Light(rooms[rng.integers(len(rooms))], rng.random(), rng.lognormal(0.2, 0.9), side_lamp)
         blink = rng.uniform(0.3, 1) if rng.random() < 0.08 else abs(rng.normal(0, 0.08))
         posture = Posture(rng.normal(0, [10, 8, 4]), np.zeros(3), blink, rng.uniform(1, 3.2), random_expression(rng))
-        gaze_rad = np.radians(rng.normal([0, -6], [17, 13]).clip(-40, [40, 25]))
+        gaze_rad = np.radians(rng.normal([0, -5], [16, 12]).clip(-36, [36, 25]))
         if steep:
             gaze_rad = np.radians(rng.uniform([-40, -30], [40, 22]))
         pose = Pose(person, posture, posture.to_world(_from_the_eyes(gaze_rad, 600)))
         renderer.stage(pose, light, around_eyes_mm=46)
         for eye in (0, 1) * VIEWS_A_POSE:
-            bearing_rad = np.radians(rng.normal([0, -2], [18, 15]).clip([-48, -42], [48, 32])) + 0.25 * gaze_rad
+            bearing_rad = np.radians(rng.normal([0, -5], [15, 15]).clip(-42, [42, 30])) + 0.25 * gaze_rad
             if steep:
                 bearing_rad = np.radians(rng.normal([0, -26], 10).clip(-48, 25))
             view = _close_up(pose, eye, posture.to_world(_from_the_eyes(bearing_rad, rng.uniform(300, 800))))

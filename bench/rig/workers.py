@@ -13,7 +13,8 @@ from .arrays import Array
 from .assets import Assets
 from .renderer import Renderer
 
-Job, Result = TypeVar("Job"), TypeVar("Result")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 @cache

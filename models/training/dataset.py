@@ -1,6 +1,5 @@
 """A folder of labelled eyes, served as augmented batches. docs/training.md gives the format."""
 
-from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from ...pipeline import InputError
 from ...pipeline.table import Row, read_table
@@ -18,7 +16,6 @@ from ..eye import CROP_SIZE_PX, EYEBALL, IRIS, POINTS, centred_crop
 from .augment import Array, degrade, misplace, warp_finely
 
 HEAD_STEPS = "head_x", "head_y", "head_z"
-POOLED_BATCHES = 1000
 _POINT_COLUMNS = [f"{name}_{axis}" for name in POINTS + HEAD_STEPS for axis in "xy"]
 _SHARES = np.eye(3, dtype="u1")[[0, 1, 2] + [IRIS] * 253] * 255  # a pupil, marked 3, counts as iris
 
@@ -37,11 +34,10 @@ class LabelledEye:
 
 class Batch(NamedTuple):
     crops: Tensor
-    shares: Tensor  # of each pixel that each class covers, from 0 to 255
+    shares: Tensor
     distances_px: Tensor
     points_px: Tensor
     head_axes_px: Tensor  # how far the eyeball's centre moves in the crop for 1 mm along each axis of the head
-    owners: Tensor
 
 
 def read_eyes(folder: Path) -> list[LabelledEye]:
@@ -67,30 +63,9 @@ def _read_eye(path: Path, row: Row | None) -> LabelledEye:
     return LabelledEye(image, mask, np.reshape(points_px, (-1, 2)), (row and row.text("eye")) or path.stem)
 
 
-class Augmented(Dataset[Batch]):
-    """Batch n is always the same, whichever process makes it."""
-
-    def __init__(self, eyes: list[LabelledEye], batch_size: int, seed: int) -> None:
-        self._eyes, self._batch_size, self._seed = eyes, batch_size, seed
-        self.owners = np.unique([eye.owner for eye in eyes], return_inverse=True)[1]
-
-    def __getitem__(self, number: int) -> Batch:
-        rng = np.random.default_rng([self._seed, number])
-        chosen = rng.integers(len(self._eyes), size=self._batch_size)
-        samples = [(*_sample(rng, self._eyes[index]), self.owners[index]) for index in chosen]
-        return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)))
-
-
-def echoed(fresh: Iterable[Batch], batch_size: int, device: torch.device) -> Iterator[Batch]:
-    """Draws large batches from the last few small ones, since a GPU learns far faster than the processor augments."""
-    pool: list[Tensor] = []
-    for number, batch in enumerate(fresh):
-        count = len(batch.crops)
-        pool = pool or [part.new_empty((POOLED_BATCHES * count, *part.shape[1:]), device=device) for part in batch]
-        for held, part in zip(pool, batch, strict=True):
-            held.narrow(0, number % POOLED_BATCHES * count, count).copy_(part, non_blocking=True)
-        chosen = torch.randint(min(number + 1, POOLED_BATCHES) * count, (batch_size,), device=device)
-        yield Batch(*(held[chosen] for held in pool))
+def make_batch(rng: np.random.Generator, eyes: list[LabelledEye]) -> Batch:
+    columns = zip(*(_sample(rng, eye) for eye in eyes), strict=True)
+    return Batch(*(torch.from_numpy(np.stack(column)) for column in columns))
 
 
 def _sample(rng: np.random.Generator, eye: LabelledEye) -> tuple[Array, ...]:
@@ -102,7 +77,7 @@ def _sample(rng: np.random.Generator, eye: LabelledEye) -> tuple[Array, ...]:
     distances_px = np.stack([_signed_distance_px(share > 127) for share in shares])
     points_px = (eye.points_px @ crop_from_image[:, :2].T + crop_from_image[:, 2]).astype("f4")
     head_axes_px = points_px[len(POINTS) :] - points_px[EYEBALL]
-    return crop, shares, distances_px.astype("f2"), points_px[: len(POINTS)], head_axes_px
+    return crop, shares / np.float32(255), distances_px, points_px[: len(POINTS)], head_axes_px
 
 
 def _signed_distance_px(inside: Array) -> Array:

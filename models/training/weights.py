@@ -1,4 +1,4 @@
-"""What the networks share: their layer, where they train, and their way to and from an ONNX file."""
+"""What the networks share: their layer, and their way to and from an ONNX file."""
 
 import copy
 import warnings
@@ -28,11 +28,6 @@ def seed_training(seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def best_device() -> torch.device:
-    torch.backends.cudnn.benchmark = True
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def export(network: nn.Module, path: Path, inputs: dict[str, Tensor], outputs: list[str]) -> None:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The tracing exporter keeps the weights' names, which `restore` needs.
@@ -52,7 +47,7 @@ def restore(network: Net, path: Path) -> Net:
 
 def _folded(network: Net) -> Net:
     """A copy with each normalisation folded into its convolution."""
-    network = copy.deepcopy(network).cpu().eval()
+    network = copy.deepcopy(network).eval()
     for layer in network.modules():
         if isinstance(layer, Layer) and isinstance(layer.norm, nn.BatchNorm2d):
             layer.conv, layer.norm = fuse_conv_bn_eval(layer.conv, layer.norm), nn.Identity()

@@ -3,9 +3,10 @@ from collections import deque
 from contextlib import ExitStack
 from typing import Any
 
-from pydantic import NonNegativeInt
+from pydantic import PositiveInt
 
 from ...pipeline import InputError, Operator, Stamp
+from ..desktop import open_desktop
 from ..messages import Click
 from ..own_clicks import just_clicked
 from .application import application_finder
@@ -14,21 +15,13 @@ from .application import application_finder
 class Mouse(Operator):
     """Listens to the person's left clicks. It reads no keys and no window titles, only the program's name."""
 
-    monitor: NonNegativeInt | None = None
-    """Which monitor is the tracked surface, counting from 0. By default the primary one."""
+    monitor: PositiveInt | None = None
+    """Which monitor is the tracked surface, counting from 1 for the primary."""
 
     def open(self) -> None:
-        try:
-            from pynput.mouse import Listener
-            from screeninfo import get_monitors
-        except ImportError as error:
-            raise InputError('The mouse cannot be heard. It needs a desktop, and: pip install ".[desktop]"') from error
-        monitors = get_monitors()
-        if self.monitor is not None and self.monitor >= len(monitors):
-            raise InputError(f"There is no monitor {self.monitor}. Count from 0 to {len(monitors) - 1}.")
-        self._screen = (
-            max(monitors, key=lambda each: bool(each.is_primary)) if self.monitor is None else monitors[self.monitor]
-        )
+        self._screen = open_desktop(self.monitor)
+        from pynput.mouse import Listener
+
         self._press: tuple[float, float, float, str] | None = None
         self._heard: deque[Click] = deque(maxlen=100)  # in Unix time
         self._held = ExitStack()

@@ -16,6 +16,7 @@ RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
 MAX_CANDIDATES, SAME_FACE = 3, 0.4  # the detector gives several boxes for each face
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
 SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
+LOYAL_FRAMES = 900  # for so long, a lost face is not given up for a bystander
 EAGER_FRAMES = 3  # after so many without a face, each frame gets one of the detector's two views
 # The middle of each of the detector's cells, once for each box that the cell proposes.
 ANCHORS_PX = np.concatenate(
@@ -38,6 +39,8 @@ class FaceTracker:
         self._square: Square | None = None
         self._step_px: complex | None = None  # how far the face moved in the last frame; None while it is lost
         self._keyframe: Keyframe | None = None
+        self._last_image: Array | None = None  # the last with our face in it
+        self._bystander: Square | None = None
         self._frames_carried = self._frames_lost = 0
 
     def landmarks_px(self, image: Array) -> Array | None:
@@ -45,14 +48,25 @@ class FaceTracker:
         if (last := self._square) and self._step_px is not None:
             found = self._follow(image, last.moved(MOMENTUM * self._step_px))
             if found is not None:
-                self._step_px = self._square.centre_px - last.centre_px
+                self._step_px, self._last_image = self._square.centre_px - last.centre_px, image
                 return found
         for square in self._candidates(image):
-            if (found := self._settle(image, square)) is not None:
-                self._step_px, self._frames_lost = 0j, 0
+            if not self._is_bystander(square) and (found := self._settle(image, square)) is not None:
+                self._step_px, self._frames_lost, self._last_image, self._bystander = 0j, 0, image, None
                 return found
         self._step_px, self._frames_lost = None, self._frames_lost + 1
         return None
+
+    def _is_bystander(self, square: Square) -> bool:
+        """Whether a face was there already, while ours was elsewhere."""
+        if self._square is None or self._last_image is None or self._frames_lost > LOYAL_FRAMES:
+            return False
+        if abs(square.centre_px - self._square.centre_px) < abs(self._square.side_px) / 2:
+            return False
+        known = self._bystander and self._bystander.distance_to(square) < SAME_FACE
+        if known or self._mesh(square.cut(self._last_image, MESH_PX)[0][None])[1].item() > 0:
+            self._bystander = square
+        return self._bystander is square
 
     def _follow(self, image: Array, square: Square) -> Array | None:
         self._frames_carried += 1

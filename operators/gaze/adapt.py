@@ -19,6 +19,7 @@ from .watch import Watch
 # After the network's own adjustments come a shift and a linear map, which suit any weights.
 SHIFT = slice(ADJUSTMENTS, ADJUSTMENTS + 2)
 SPREADS = np.r_[np.ones(ADJUSTMENTS), 20, 20, 0.05, 0.02, 0.02, 0.05]
+CENTRE_FIRST = sorted(CAMERAS)
 ERROR_PER_NOISE, UNCALIBRATED_ERROR_MM = 4, 110
 
 
@@ -43,8 +44,10 @@ class Adapt(Operator):
 
     def process(self, estimate: Estimate) -> Gaze | Missing:
         adaptation, (width_mm, height_mm) = self._adaptation, self._adaptation.surface.size_mm
-        names = list(estimate.heads) if self.state else sorted(CAMERAS)
-        seen = _glimpses(self._watch.lenses(names, estimate.heads), estimate.heads)
+        lenses = self._watch.lenses(CENTRE_FIRST, estimate.heads)
+        if lenses.keys().isdisjoint(estimate.heads):
+            return Missing("no_face")
+        seen = _glimpses(lenses, estimate.heads)
         rig, eyes_mm, trusted = self._watch.check(seen)
         if not trusted.any():
             return Missing("no_face")
@@ -61,9 +64,8 @@ class Adapt(Operator):
     def fit(self, inputs: Sequence[Estimate], targets: Sequence[Target]) -> None:
         chosen = choose_frames(targets)
         inputs, targets = [inputs[index] for index in chosen], [targets[index] for index in chosen]
-        names = sorted({name for estimate in inputs for name in estimate.heads})  # the centre comes first
-        lenses = plausible_lenses(names, [estimate.heads for estimate in inputs])
-        cameras = survey_cameras(lenses, Glimpses.stack([_glimpses(lenses, each.heads) for each in inputs]))
+        lenses = plausible_lenses(CENTRE_FIRST, [estimate.heads for estimate in inputs])
+        cameras = survey_cameras(CAMERAS, lenses, Glimpses.stack([_glimpses(lenses, each.heads) for each in inputs]))
         _check_sides(cameras)
         points_mm, adjustments_mm = (
             np.array([getattr(each, name) for each in inputs]) for name in ("point_mm", "adjustments_mm")
@@ -92,7 +94,7 @@ def fit_amounts(points_mm: Array, adjustments_mm: Array, targets: Sequence[Targe
     looks = looks_at(targets, targets_mm, points_mm, np.full((len(targets), 2), 0.5), np.full(len(targets), spread_mm))
 
     def predict(tries: Array) -> Array:
-        return (points_mm + np.matvec(design, tries))[..., None, :].repeat(2, axis=-2)
+        return np.repeat((points_mm + np.matvec(design, tries))[..., None, :], 2, axis=-2)
 
     fit = fit_looks(predict, 0 * SPREADS, SPREADS, looks)
     return fit.parameters, spread_mm * float(np.sqrt(np.mean(fit.noise**2)))
@@ -100,7 +102,9 @@ def fit_amounts(points_mm: Array, adjustments_mm: Array, targets: Sequence[Targe
 
 def _glimpses(lenses: dict[str, Lens], heads: Mapping[str, Head]) -> Glimpses:
     rows = {
-        name: (eyeballs_mm(head, lens_for(name, lenses, head)), head.view_from_head) for name, head in heads.items()
+        name: (eyeballs_mm(head, lens_for(name, lenses, head)), head.view_from_head)
+        for name, head in heads.items()
+        if name in lenses
     }
     eyes_mm, turns = map(np.array, zip(*(rows.get(name) or next(iter(rows.values())) for name in lenses), strict=True))
     return Glimpses(eyes_mm, turns, np.array([name in heads for name in lenses]))

@@ -20,13 +20,13 @@ class Cameras:
     lenses: dict[str, Lens]  # by name, in the rig's order
     rig: Rig
     usual_eyes_mm: Array
+    blind: list[str]  # those that saw nothing during calibration
 
 
 def plausible_lenses(names: Iterable[str], frames: Sequence[Mapping[str, Head]]) -> dict[str, Lens]:
+    """Of the cameras that saw the eyes."""
     heads = {name: [frame[name] for frame in frames if name in frame] for name in names}
-    if blind := [name for name in heads if not heads[name]]:
-        raise InputError(f"Camera '{blind[0]}' never saw the eyes. Uncover it and aim it at the face, or leave it out.")
-    return {name: plausible_lens(each) for name, each in heads.items()}
+    return {name: plausible_lens(each) for name, each in heads.items() if each}
 
 
 def lens_for(name: str, lenses: Mapping[str, Lens], head: Head) -> Lens:
@@ -36,7 +36,7 @@ def lens_for(name: str, lenses: Mapping[str, Lens], head: Head) -> Lens:
         raise InputError(f"Camera '{name}': {error}") from error
 
 
-def survey_cameras(lenses: dict[str, Lens], seen: Glimpses) -> Cameras:
+def survey_cameras(given: Iterable[str], lenses: dict[str, Lens], seen: Glimpses) -> Cameras:
     """From a stack of frames."""
     names, (guess, placed) = list(lenses), guess_rig(seen)
     if not placed.all():
@@ -52,10 +52,10 @@ def survey_cameras(lenses: dict[str, Lens], seen: Glimpses) -> Cameras:
             f"Camera '{names[np.argmax(strains)]}' disagrees with the others about where the face is. "
             "Check that it is not mirrored or late, and that it stays still."
         )
-    return Cameras(lenses, rig, np.median(eyes_mm, axis=0))
+    return Cameras(lenses, rig, np.median(eyes_mm, axis=0), [name for name in given if name not in lenses])
 
 
 def best_reason(views: Iterable[object]) -> Missing:
     """From the camera that came nearest to an answer."""
     reasons = [view for view in views if isinstance(view, Missing)]
-    return min(reasons, key=lambda each: (*NEAREST_FIRST, each.reason).index(each.reason))
+    return min(reasons, key=lambda each: (*NEAREST_FIRST, each.reason).index(each.reason), default=Missing("no_face"))

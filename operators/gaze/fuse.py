@@ -44,7 +44,7 @@ class Fuse(Operator):
     def process(self, **views: Limbus | Missing) -> Rays | Missing:
         found = _found(views)
         lenses = self._watch.lenses(list(views), {name: limbus.head for name, limbus in found.items()})
-        if not found:
+        if not (found := {name: limbus for name, limbus in found.items() if name in lenses}):
             return best_reason(views.values())
         seen, glimpses, spreads_rad = _measure(lenses, found)
         rig, eyes_mm, trusted = self._watch.check(glimpses)
@@ -70,7 +70,7 @@ class Fuse(Operator):
         lenses = plausible_lenses(inputs[0], [{name: view.head for name, view in found.items()} for found, _ in looks])
         sightings, each_glimpses, each_spreads_rad = zip(*(_measure(lenses, found) for found, _ in looks), strict=True)
         glimpses = Glimpses.stack(each_glimpses)
-        cameras = survey_cameras(lenses, glimpses)
+        cameras = survey_cameras(inputs[0], lenses, glimpses)
 
         # Each view must be right by itself, or losing a camera would move the point. So a row is a frame in one view.
         frames, views = np.nonzero(glimpses.present)

@@ -46,7 +46,10 @@ class Watch:
             raise InputError(f"There are {len(names)} cameras, and the limit is {MAX_CAMERAS}. Leave some out.")
         if not self._lenses:
             self._lenses, self._placed = dict.fromkeys(names, Lens.guess((1, 1))), np.full(len(names), False)
-        if strangers := [name for name in names if name not in self._lenses]:
+        blind = self._calibrated.blind if self._calibrated else []
+        for name in heads.keys() & blind:
+            self._warn_once(f"Camera '{name}' saw no eyes during calibration, so it is not used. Calibrate again.")
+        if strangers := [name for name in names if name not in (*self._lenses, *blind)]:
             raise InputError(
                 f"The profile has no camera '{strangers[0]}'; it was made with {', '.join(self._lenses)}. "
                 "Name the cameras as they were, or calibrate again."
@@ -94,10 +97,13 @@ class Watch:
             self._aim_again(recent, culprit)
             self._strained.clear()
             named = " or ".join(f"'{list(self._lenses)[each]}'" for each in (here if len(here) == 2 else [culprit]))
-            if named not in self._reported:
-                self._reported.add(named)
-                log.warning("Camera %s has been moved. Put it back, or calibrate again, for the best accuracy.", named)
+            self._warn_once(f"Camera {named} has been moved. Put it back, or calibrate again, for the best accuracy.")
         return culprit
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._reported:
+            self._reported.add(message)
+            log.warning(message)
 
     def _aim_again(self, recent: Glimpses, camera: int) -> None:
         rig, turns = self._rig, self._rig.turns.copy()
@@ -112,6 +118,9 @@ class Watch:
         shuffled = Glimpses(*(part[orders] for part in seen))
         twists = length(self._rig.twists(shuffled)).max(1)
         best = twists.argmin()
-        if twists[0] > max(SWAPPED, 2 * twists[best]) and length(self._rig.triangulate(shuffled)[1][best]).max() < limit:
+        if (
+            twists[0] > max(SWAPPED, 2 * twists[best])
+            and length(self._rig.triangulate(shuffled)[1][best]).max() < limit
+        ):
             moved = " and ".join(f"'{name}'" for each, name in enumerate(self._lenses) if orders[best, each] != each)
             raise InputError(f"The cameras {moved} are swapped against the profile. Exchange them, or calibrate again.")

@@ -56,7 +56,7 @@ USUAL_CUES_MM = np.array([_prior["usual_cues_mm"]] * 2)
 
 def prior_spreads(spreads_mm: Array) -> Array:
     """The less sure the eye network is, as with a small iris, the more the mesh may count."""
-    spreads = SPREADS.copy()
+    spreads: Array = SPREADS.copy()
     for part in (WEIGHTS, DIFFERENCES):
         spreads[part].reshape(CUES, 2)[MESH_CUES] *= max(1, np.median(spreads_mm) / USUAL_SPREAD_MM) ** 2
     return spreads

@@ -35,7 +35,10 @@ class Ellipse(Operator):
         found = [False, False]
         for eye, rim_px in enumerate(boundaries.rims_px):
             if len(known_px := rim_px[np.isfinite(rim_px[:, 0])]) >= self.min_points:
-                rays = lens.rays(np.concatenate([boundaries.points_px[eye, None, LIMBUS], known_px])) @ camera_from_eye[eye]
+                rays = (
+                    lens.rays(np.concatenate([boundaries.points_px[eye, None, LIMBUS], known_px]))
+                    @ camera_from_eye[eye]
+                )
                 flat = rays[:, :2] / rays[:, 2:]
                 if fit := fit_ellipse(
                     flat[1:], Expectation(flat[0], CENTRE_SPREAD * radius, radius, RADIUS_SPREAD * radius)

@@ -6,10 +6,12 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from ...models import CPU
-from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, LOWER, SCLERA, STEEP_WEIGHTS, UPPER, WEIGHTS
+from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, LIMBUS, LOWER, SCLERA, STEEP_WEIGHTS, UPPER, WEIGHTS
 from ...models.loader import Network
 from ...pipeline import Missing, Operator
 from ..messages import Eyes, Segments
+
+HIDDEN_RATIO = 4  # an eye that the network is this much less sure of than the other is covered, or in glare
 
 
 class Segment(Operator):
@@ -35,7 +37,9 @@ class Segment(Operator):
         apart = [(ys[LOWER] - ys[UPPER]) * CROP_MM_PER_PX >= self.min_opening_mm for ys in points_px[..., 1].tolist()]
         irises = scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])
         shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 for iris in irises]
-        left, right = map(all, zip(apart, shown, eyes.open, strict=True))
+        doubts_px = spreads_px[:, LIMBUS].sum(1).tolist()
+        clear = [doubt_px <= HIDDEN_RATIO * min(doubts_px) for doubt_px in doubts_px]
+        left, right = map(all, zip(apart, shown, clear, eyes.open, strict=True))
         if not (left or right):
             return Missing("no_iris" if all(apart) else "blink")
         return Segments(replace(eyes, open=(left, right)), scores, points_px, spreads_px)

@@ -1,52 +1,16 @@
 """The real mouse, on one monitor."""
 
-import os
-import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ...pipeline import InputError
-from ..extras import needing
+from ..desktop import open_desktop
 from ..own_clicks import announce_click
-
-
-def use_real_pixels() -> None:
-    """Or Windows scales the coordinates of a scaled display."""
-    if sys.platform == "win32":
-        import ctypes
-
-        ctypes.windll.shcore.SetProcessDpiAwareness(2)
-
-
-def _check_desktop() -> None:
-    if sys.platform == "darwin":
-        from ApplicationServices import AXIsProcessTrusted
-
-        if not AXIsProcessTrusted():
-            raise InputError(
-                "macOS does not let this program move the pointer. "
-                "Allow your terminal in System Settings, under Privacy & Security, Accessibility."
-            )
-    elif sys.platform != "win32":
-        if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland":
-            raise InputError("Pointer control does not work on Wayland. Log in to an X11 (Xorg) session.")
-        if not os.environ.get("DISPLAY"):
-            raise InputError("Pointer control needs a desktop, and DISPLAY is not set. Run it in an X11 session.")
 
 
 class DesktopMouse:
     def __init__(self, monitor: int | None) -> None:
-        try:
-            with needing("desktop"):
-                _check_desktop()
-                from pynput.mouse import Button, Controller
-                from screeninfo import get_monitors
-        except ImportError as error:  # pynput connects as it is imported
-            raise InputError(f"Cannot reach the desktop {os.environ.get('DISPLAY', '')}. Check DISPLAY.") from error
-        use_real_pixels()
-        monitors = sorted(get_monitors(), key=lambda each: not each.is_primary)
-        if (monitor or 1) > len(monitors):
-            raise InputError(f"There is no monitor {monitor}. Set pointer.monitor from 1 to {len(monitors)}.")
-        chosen = monitors[(monitor or 1) - 1]
+        chosen = open_desktop(monitor)
+        from pynput.mouse import Button, Controller
+
         self.origin_px, self.size_px = (chosen.x, chosen.y), (chosen.width, chosen.height)
         self._mouse, self._buttons = Controller(), Button
         # A move waits for the display's answer, which the graph need not.

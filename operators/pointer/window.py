@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from mss import MSS
 
-from .desktop import use_real_pixels
+from ..desktop import use_real_pixels
 from .layout import LENS, MENU, TAB, TILES, Box, View
 
 GREY, DARK, AMBER, WHITE = "#808080", "#26282d", "#ffbe00", "#ffffff"  # mid-grey keeps the light on the face

@@ -32,7 +32,7 @@ def test_with_one_eye_hidden_the_other_serves_with_less_confidence(profile, fram
         return cv2.circle(image.copy(), centre_px, round(radius_mm * face.head.px_per_mm), (shade,) * 3, -1)
 
     points = list(Tracker(profile=profile).track(map(hidden, frames, faces_in(frames))))
-    assert all(point.valid for point in points)
+    assert all(point.valid and point.left_x is None for point in points)
     assert mean_error_mm(points) < 2 * mean_error_mm(clear)
     assert confidence(points) < confidence(clear)
 

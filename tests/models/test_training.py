@@ -1,14 +1,16 @@
 import csv
 import subprocess
 import sys
+from itertools import islice
 
 import cv2
 import numpy as np
 import pytest
 
+from gazepipe import Tracker
 from gazepipe.models.eye import CROP_SIZE_PX, IRIS, LIMBUS, PATCH_SIZE_PX, WEIGHTS, centred_crop
 from gazepipe.models.loader import Network
-from tests.support import ROOT, gazepipe
+from tests.support import ROOT, gazepipe, mean_error_mm
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +80,36 @@ def test_the_papers_loss_is_least_at_the_truth_and_grows_with_distance(torch):
     ]
     assert losses == sorted(losses)
     assert losses[0] < 0.01
+
+
+def test_tricams_eye_branch_beats_a_ridge_on_real_eyes_and_its_weights_help(torch, shared):
+    from bench.views import scores_mm
+
+    ridge_mm, weighted_mm, equal_mm, _ = scores_mm(shared / "data/views").values()
+    assert ridge_mm[0] == pytest.approx(6.7, abs=0.05)  # as the data's own notes have it
+    assert weighted_mm[0] < ridge_mm[0]
+    assert weighted_mm[1] < 0.8 * equal_mm[1]
+
+
+def test_tricam_trains_on_a_recording_and_its_weights_track(torch, shared, tmp_path):
+    recording, weights = shared / "data/rendered/tricam/test", tmp_path / "mine.onnx"
+    train = "train", "--network", "tricam", "--output", weights, "--tune", "--steps", 2
+    assert "Mean error on the last fifth" in gazepipe(*train, recording, recording).stdout
+    points = Tracker("tricam", settings={"network.model": weights}).track(recording)
+    assert mean_error_mm(islice(points, 12), recording) < 80
+
+
+def test_tricam_learns_a_crowd_from_nothing_and_ignores_missing_eyes(torch):
+    from gazepipe.models.training.tricam import general
+    from gazepipe.models.training.tricam.network import TricamNetwork
+    from gazepipe.models.training.tricam.samples import Samples
+
+    torch.manual_seed(0)
+    places = 0.3 + 0.4 * torch.rand(4, 16, 1, 1, 2).expand(4, 16, 3, 2, 2)
+    crowd = Samples(
+        torch.zeros(4, 16, 3, 2, 20, 40, dtype=torch.uint8), places, 900 * (places[:, :, 0, 0] - 0.5), 0 * places
+    )
+    errors_mm = list(general.train(network := TricamNetwork(), crowd, 30))
+    assert errors_mm[-1] < 0.6 * errors_mm[0]
+    one = crowd.at(0).without(torch.tensor([[True], [False], [False]]))
+    assert network(one.eyes, one.places).weights[:, :2].max() < 1e-6

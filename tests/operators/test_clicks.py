@@ -25,7 +25,6 @@ from gazepipe.pipeline.profile import Profile
 from tests.support import SAMPLE, desktop, gazepipe, mean_error_mm, need, wait_until
 
 ASIDE = 0.15
-pytestmark = pytest.mark.xdist_group("clicks")
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +100,8 @@ def test_frames_come_from_the_press_until_a_fifth_of_a_second_after_the_release(
 def test_a_log_keeps_left_clicks_and_refuses_pixels(write):
     log = write("T;Duration_s;X;Y;Button\n2;0,05;0,5;0,25;Left\n1;0,05;0,1;0,1;right\n", "clicks.csv")
     assert read_clicks(log) == [Click(2, 0.05, 0.5, 0.25)]
+    with pytest.raises(InputError, match="Write left"):
+        read_clicks(write("t,duration_s,x,y,button\n1,0.05,0.5,0.5,primary\n", "clicks.csv"))
     with pytest.raises(InputError, match="divide pixels"):
         read_clicks(write("t,duration_s,x,y\n1,0.05,960,540\n", "clicks.csv"))
 
@@ -138,7 +139,9 @@ def test_a_run_learns_from_a_log_as_it_goes_wherever_its_nodes_are(clicked, tmp_
     assert error_mm(Tracker(profile=tmp_path / "new.json").track(clicked)) < 25
     assert "firefox" not in (tmp_path / "new.json").read_text().lower()
     (tmp_path / "two.yaml").write_text("processes: {a: {nodes: [camera]}, b: {nodes: [tutor]}, c: {nodes: [eyeball]}}")
-    assert [point.x for point in Tracker(clicks=True, placement=tmp_path / "two.yaml").track(clicked)][48:] == [point.x for point in late]
+    assert [point.x for point in Tracker(clicks=True, placement=tmp_path / "two.yaml").track(clicked)][48:] == [
+        point.x for point in late
+    ]
     assert "clicks alone" in gazepipe("forget-clicks", tmp_path / "new.json", status=2).stderr
 
 
@@ -162,6 +165,8 @@ LISTENER = """
 
     screen = display.Display()
     window = screen.screen().root.create_window(0, 0, 960, 1080, 0, X.CopyFromParent)
+    # The server passes on what it records only when it next writes to a client, as it does to any real program.
+    screen.screen().root.change_attributes(event_mask=X.ButtonPressMask | X.ButtonReleaseMask)
     window.set_wm_class("Navigator", "firefox")
     window.set_wm_name("A private title")
     window.map()

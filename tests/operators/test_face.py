@@ -8,6 +8,7 @@ import pytest
 from gazepipe.operators.face.blink import LANDMARKS, Blink
 from gazepipe.operators.face.eye_crop import EyeCrop
 from gazepipe.operators.face.mesh import FaceMesh
+from gazepipe.operators.face.tracker import FaceTracker
 from gazepipe.operators.geometry.camera import Lens
 from gazepipe.operators.messages import Frame
 from gazepipe.operators.sources.media import read_video
@@ -34,8 +35,8 @@ def frame_of(image):
     return Frame(image, Lens.guess(image.shape[1::-1]))
 
 
-def faces_in(images):
-    mesh = FaceMesh()
+def faces_in(images, **parameters):
+    mesh = FaceMesh(**parameters)
     mesh.open()
     return [mesh.process(frame_of(image)) for image in images]
 
@@ -84,6 +85,31 @@ def test_the_tracker_stays_on_its_face_and_finds_it_again():
     assert faces_in([crowded])[0].head.centre_px[0] < 400  # the newcomer is larger, so a fresh tracker takes them
     for later in (joined, back):
         assert later.head.centre_px == pytest.approx(first.head.centre_px, abs=4)
+
+
+def test_a_bystander_is_not_taken_for_a_hidden_face_but_a_face_that_jumped_is_followed():
+    alone = sample_frames(count=1)[0]
+    x, y = faces_in([alone])[0].head.centre_px.astype(int)
+    crowded = alone.copy()
+    crowded[150:600, 50:300] = alone[y - 200 : y + 250, x - 125 : x + 125]
+    hidden = crowded.copy()
+    hidden[:, 400:] = 90
+    faces = faces_in([alone, crowded, *[hidden] * 6, crowded, crowded])
+    assert faces[2:8] == [Missing("no_face")] * 6
+    assert faces[-1].head.centre_px == pytest.approx((x, y), abs=4)
+    assert faces_in([alone, hidden])[1].head.centre_px[0] < 300
+
+
+def test_a_carried_mesh_stays_near_the_mesh_itself_and_saves_most_runs(monkeypatch):
+    frames, runs, settle = sample_frames(count=48), [], FaceTracker._settle
+    exact = faces_in(frames, mesh_every=1)
+    monkeypatch.setattr(FaceTracker, "_settle", lambda *arguments: runs.append(1) or settle(*arguments))
+    gaps_mm = [
+        np.hypot(*(ours.head.centre_px - theirs.head.centre_px)) / theirs.head.px_per_mm
+        for ours, theirs in zip(faces_in(frames), exact, strict=True)
+    ]
+    assert np.mean(gaps_mm) < 1
+    assert len(runs) < len(frames) / 2
 
 
 def with_lids(face, opening, eyes=(0, 1), drop_mm=0):

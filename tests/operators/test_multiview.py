@@ -13,12 +13,11 @@ from gazepipe import InputError, Tracker
 from gazepipe.inputs import with_input
 from gazepipe.operators.geometry import unit
 from gazepipe.operators.geometry.camera import Lens, camera_from_view
-from gazepipe.operators.geometry.head import project
+from gazepipe.operators.geometry.head import EYEBALLS_MM, project
 from gazepipe.operators.geometry.rig import Glimpses, guess_rig, refine_rig
 from gazepipe.pipeline.calibration import Calibration
 from tests.support import SAMPLE, sample_frames
 
-pytestmark = pytest.mark.xdist_group("multiview")
 CAMERAS = "left", "centre", "right"
 
 
@@ -93,7 +92,11 @@ def test_a_bumped_camera_is_named_and_taken_back(multiview, caplog, camera):
         assert multiview.error_mm(bumped) < 12
     assert [record.getMessage().split(" has")[0] for record in caplog.records] == [f"Camera '{camera}'"]
     # Once it has been aimed again, it can carry on alone.
-    others = {f"{other}_view.limbus": covered(bumped, other).packets[0].values[f"{other}_view.limbus"] for other in CAMERAS if other != camera}
+    others = {
+        f"{other}_view.limbus": covered(bumped, other).packets[0].values[f"{other}_view.limbus"]
+        for other in CAMERAS
+        if other != camera
+    }
     assert multiview.error_mm(edited(bumped, lambda values: values | others, range(40, 80))) < 20
 
 
@@ -121,10 +124,11 @@ def test_a_camera_that_the_profile_lacks_is_named(multiview):
         list(tracker.track({"centre": frames, "desk": frames}))
 
 
-def test_a_camera_that_never_saw_the_face_is_named_at_calibration(multiview):
-    shown = covered(multiview.subject.calibration, "left")
-    with pytest.raises(InputError, match="'left' never saw"):
-        multiview.calibration.fit(shown.packets, shown.each_target)
+def test_a_camera_that_was_covered_during_calibration_is_named_and_left_out(multiview, caplog):
+    shown = covered(multiview.subject.calibration, "centre")
+    learned = multiview.calibration.fit(shown.packets, shown.each_target)
+    assert mean_mm(multiview.calibration, learned, multiview.test) < 15
+    assert caplog.text.count("'centre' saw no eyes") == 1
 
 
 def test_tricam_adapts_from_thirteen_points(tricam, caplog):
@@ -146,7 +150,9 @@ def test_tricam_names_swapped_cameras_in_a_run_and_at_calibration(tricam):
 
 def test_multiview_takes_any_cameras_and_outlives_the_first():
     frames = sample_frames(count=6)
-    slow_and_small = [(cv2.resize(image, None, fx=0.75, fy=0.75), index / 10) for index, image in enumerate(frames)][::2]
+    slow_and_small = [(cv2.resize(image, None, fx=0.75, fy=0.75), index / 10) for index, image in enumerate(frames)][
+        ::2
+    ]
     given = {"desk": [(image, index / 10) for index, image in enumerate(frames[:4])], "shelf": slow_and_small}
     tracker = Tracker("multiview")
     assert [node.name for node in with_input(tracker.graph, given).sources] == ["desk", "shelf"]
@@ -160,7 +166,10 @@ def test_one_camera_is_too_few():
 
 def test_a_rig_is_recovered_from_exact_glimpses():
     rng, turn = np.random.default_rng(0), cv2.Rodrigues(np.radians([3.0, -25, 2]))[0]
-    position_mm, eyes_mm = np.array([240.0, 10, 20]), rng.normal([0, 0, 550], 40, (30, 1, 3)) + [[31, 0, 0], [-31, 0, 0]]
+    position_mm, eyes_mm = (
+        np.array([240.0, 10, 20]),
+        rng.normal([0, 0, 550], 40, (30, 1, 3)) + EYEBALLS_MM,
+    )
     seen_mm = np.stack([eyes_mm, (eyes_mm - position_mm) @ turn], axis=1)
     # The second camera misjudges the head's rotation, which puts the first guess 40 mm out.
     camera_from_head = [np.eye(3), cv2.Rodrigues(np.radians([0, 4.0, 0]))[0] @ turn.T]

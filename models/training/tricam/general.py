@@ -11,9 +11,8 @@ from torch import Tensor, nn
 
 from ...tricam import ABSENT, ADJUSTMENTS, LOOK_ERROR_MM
 from ..muon import Muon, descend
-from ..weights import best_device
 from .network import EYE_FEATURES, POINT_SCALE_MM, TricamNetwork
-from .personal import AUXILIARY_RATIO, auxiliary_loss
+from .personal import AUXILIARY_RATIO, auxiliary_loss, length
 from .samples import Samples, jittered, spoiled
 
 STEPS, PEOPLE_A_STEP, CALIBRATION_SAMPLES = 6000, 8, 13
@@ -22,26 +21,25 @@ UNADAPTED_WEIGHT, TURN_WEIGHT = 0.15, 2
 
 def train(network: TricamNetwork, people: Samples, steps: int = STEPS) -> Iterator[float]:
     """`people` has a row for each. Yields each step's error after calibration, in millimetres."""
-    device = best_device()
-    people = Samples.joined([people, people.mirrored()]).to(device)
+    people = Samples.joined([people, people.mirrored()])
     turn = nn.Linear(EYE_FEATURES, 2)  # a lesson for each image alone, which is far richer than one point for six
-    whole = nn.ModuleList([network, turn]).to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    wide = {weight for weight in whole.parameters() if weight.ndim > 1 and min(weight.shape[:2]) >= 16}
-    wide.discard(network.adjustments.weight)
+    whole = nn.ModuleList([network, turn]).to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    wide = dict.fromkeys(weight for weight in whole.parameters() if weight.ndim > 1 and min(weight.shape[:2]) >= 16)
+    del wide[network.adjustments.weight]
     optimisers = {
         Muon(list(wide), weight_decay=0.03): 0.01,
         torch.optim.AdamW([weight for weight in whole.parameters() if weight not in wide], fused=True): 0.002,
     }
     for step in range(steps):
-        batch = _reaimed(people.at(torch.randint(len(people.eyes), (PEOPLE_A_STEP,), device=device)))
-        batch = batch.without(torch.rand(*batch.places.shape[:3], 1, device=device) < 0.06)
+        batch = _reaimed(people.at(torch.randint(len(people.eyes), (PEOPLE_A_STEP,))))
+        batch = batch.without(torch.rand(*batch.places.shape[:3], 1) < 0.06)
         flat = Samples(*(part.flatten(0, 1) for part in batch))
         answer = network(spoiled(jittered(flat.eyes, 0.3), 0.04), flat.places)
         misses_mm = batch.points_mm - answer.point_mm.view_as(batch.points_mm)
         adapted_mm = _after_calibration(misses_mm, answer.adjustments_mm.unflatten(0, misses_mm.shape[:2]))
-        turn_misses = (turn(answer.features).view_as(flat.turns) - flat.turns).norm(dim=-1)
+        turn_misses = length(turn(answer.features).view_as(flat.turns) - flat.turns)
         loss = (
-            (adapted_mm + UNADAPTED_WEIGHT * misses_mm.norm(dim=-1).mean()) / POINT_SCALE_MM
+            (adapted_mm + UNADAPTED_WEIGHT * length(misses_mm).mean()) / POINT_SCALE_MM
             + AUXILIARY_RATIO * auxiliary_loss(answer, flat.places)
             + TURN_WEIGHT * (turn_misses * (flat.places[..., 0] > ABSENT)).mean()
         )
@@ -54,15 +52,15 @@ def train(network: TricamNetwork, people: Samples, steps: int = STEPS) -> Iterat
 def _after_calibration(misses_mm: Tensor, adjustments_mm: Tensor) -> Tensor:
     shown, asked = slice(CALIBRATION_SAMPLES), slice(CALIBRATION_SAMPLES, None)
     design, wanted = adjustments_mm[:, shown].flatten(1, 2), misses_mm[:, shown].flatten(1)[..., None]
-    normal = design.mT @ design + LOOK_ERROR_MM**2 * torch.eye(ADJUSTMENTS, device=design.device)
-    amounts = torch.linalg.solve_ex(normal, design.mT @ wanted).result
-    return (misses_mm[:, asked] - (adjustments_mm[:, asked] @ amounts[:, None])[..., 0]).norm(dim=-1).mean()
+    normal = design.mT @ design + LOOK_ERROR_MM**2 * torch.eye(ADJUSTMENTS)
+    amounts = torch.linalg.solve(normal, design.mT @ wanted)
+    return length(misses_mm[:, asked] - (adjustments_mm[:, asked] @ amounts[:, None])[..., 0]).mean()
 
 
 def _reaimed(people: Samples) -> Samples:
     """Another lens and aim for each camera, and another place for the screen. Neither changes the eye images."""
-    count, device = len(people.eyes), people.eyes.device
-    zooms = (0.1 * torch.randn(count, 1, 1, 1, 1, device=device)).exp()
-    places = 0.5 + (people.places - 0.5) * zooms + 0.02 * torch.randn(count, 1, 3, 1, 2, device=device)
-    points_mm = people.points_mm + 5 * torch.randn(count, 1, 2, device=device)
+    count = len(people.eyes)
+    zooms = (0.1 * torch.randn(count, 1, 1, 1, 1)).exp()
+    places = 0.5 + (people.places - 0.5) * zooms + 0.02 * torch.randn(count, 1, 3, 1, 2)
+    points_mm = people.points_mm + 5 * torch.randn(count, 1, 2)
     return people._replace(places=torch.where(people.places == ABSENT, ABSENT, places), points_mm=points_mm)

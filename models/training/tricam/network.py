@@ -23,6 +23,12 @@ class Answer(NamedTuple):
     features: Tensor  # of each eye image
 
 
+def standardised(eyes: Tensor) -> Tensor:
+    images = eyes.float().reshape(-1, 1, EYE_SIZE_PX[1], EYE_SIZE_PX[0])
+    images = images - images.mean((2, 3), keepdim=True)
+    return images / (images.abs().mean((2, 3), keepdim=True) + 2)
+
+
 class EyeBranch(nn.Module):
     """Eye-screen geometry: reads each eye image, and fuses the six by a discriminator's weights (section 3.3)."""
 
@@ -40,9 +46,7 @@ class EyeBranch(nn.Module):
 
     def forward(self, eyes: Tensor, seen: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The fused features, the weights, and each image's own features."""
-        images = eyes.float().reshape(-1, 1, EYE_SIZE_PX[1], EYE_SIZE_PX[0])
-        images = images - images.mean((2, 3), keepdim=True)
-        images = images / (images.abs().mean((2, 3), keepdim=True) + 2)
+        images = standardised(eyes)
         merits = self.discriminator(images).reshape(-1, VIEWS) if self.weighted else 0
         weights = (merits + 30 * (seen - 1)).softmax(1)
         features = self.reader(images).reshape(-1, VIEWS, EYE_FEATURES)

@@ -8,12 +8,15 @@ import torch
 from torch import Tensor
 
 from ...tricam import ABSENT
-from ..weights import best_device
 from .network import PLACE_SCALE, POINT_SCALE_MM, Answer, TricamNetwork
 from .samples import Samples, jittered
 
 EPOCHS, BATCH_SIZE, AUXILIARY_RATIO = 60, 64, 0.1
 CAMERA_DROPOUT = 0.04
+
+
+def length(vectors: Tensor) -> Tensor:
+    return vectors.norm(dim=-1)  # type: ignore[no-any-return]
 
 
 def split(samples: Samples) -> tuple[Samples, Samples, Samples]:
@@ -25,14 +28,12 @@ def split(samples: Samples) -> tuple[Samples, Samples, Samples]:
 def auxiliary_loss(answer: Answer, places: Tensor) -> Tensor:
     """Intra-validation, summed over the cameras, for the eyes that all three see."""
     complete = (places[..., 0] > ABSENT).all(1, keepdim=True)
-    return (((answer.foreseen_places - places) / PLACE_SCALE).norm(dim=-1) * complete).sum(1).mean()
+    return (length(answer.foreseen_places - places) / PLACE_SCALE * complete).sum(1).mean()
 
 
 @torch.no_grad()
 def errors_mm(network: TricamNetwork, samples: Samples) -> Tensor:
-    samples = samples.to(network.point.weight.device)
-    point_mm: Tensor = network.eval()(samples.eyes, samples.places).point_mm
-    return (point_mm - samples.points_mm).norm(dim=-1).cpu()
+    return length(network.eval()(samples.eyes, samples.places).point_mm - samples.points_mm)
 
 
 def train(
@@ -43,9 +44,8 @@ def train(
     auxiliary_ratio: float = AUXILIARY_RATIO,
 ) -> Iterator[float]:
     """Yields each epoch's validation error in millimetres, and leaves the network at its best epoch."""
-    device = best_device()
-    training, count = training.to(device), len(training.eyes)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    count = len(training.eyes)
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 0.003, epochs * math.ceil(count / BATCH_SIZE), pct_start=0.1
@@ -53,10 +53,10 @@ def train(
     best_mm, best = math.inf, network.state_dict()
     for _ in range(epochs):
         network.train()
-        for chosen in torch.randperm(count, device=device).split(BATCH_SIZE):
-            batch = training.at(chosen).without(torch.rand(len(chosen), 3, 1, device=device) < CAMERA_DROPOUT)
+        for chosen in torch.randperm(count).split(BATCH_SIZE):
+            batch = training.at(chosen).without(torch.rand(len(chosen), 3, 1) < CAMERA_DROPOUT)
             answer = network(jittered(batch.eyes, 0.3), batch.places)
-            loss = (answer.point_mm - batch.points_mm).norm(dim=-1).mean() / POINT_SCALE_MM
+            loss = length(answer.point_mm - batch.points_mm).mean() / POINT_SCALE_MM
             (loss + auxiliary_ratio * auxiliary_loss(answer, batch.places)).backward()
             optimiser.step()
             optimiser.zero_grad()

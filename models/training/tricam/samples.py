@@ -44,9 +44,6 @@ class Samples(NamedTuple):
     def at(self, index: Tensor | slice) -> "Samples":
         return Samples(*(part[index] for part in self))
 
-    def to(self, device: torch.device) -> "Samples":
-        return Samples(*(part.to(device) for part in self))
-
     def without(self, hidden: Tensor) -> "Samples":
         """`hidden` is true for each camera and eye to take out."""
         hidden = hidden[..., None]
@@ -63,9 +60,9 @@ class Samples(NamedTuple):
 def spoiled(eyes: Tensor, share: float) -> Tensor:
     """Blurs or covers about this share of the images."""
     images = eyes.float().reshape(-1, 1, EYE_SIZE_PX[1], EYE_SIZE_PX[0])
-    fate, shade, left, width = torch.rand(4, len(images), 1, 1, 1, device=eyes.device)
+    fate, shade, left, width = torch.rand(4, len(images), 1, 1, 1)
     blurred = functional.interpolate(functional.avg_pool2d(images, 5), scale_factor=5.0, mode="bilinear")
-    across = torch.linspace(0, 1, EYE_SIZE_PX[0], device=eyes.device) - 0.4 * left
+    across = torch.linspace(0, 1, EYE_SIZE_PX[0]) - 0.4 * left
     covered = torch.where((across >= 0) & (across <= 0.5 + 0.5 * width), 255 * shade, images)
     return torch.where(fate < share / 2, blurred, torch.where(fate < share, covered, images)).view(eyes.shape)
 
@@ -73,9 +70,10 @@ def spoiled(eyes: Tensor, share: float) -> Tensor:
 def jittered(eyes: Tensor, shift_px: float) -> Tensor:
     """Shifts each image as the face tracker would, and changes its tone and grain."""
     images = eyes.float().reshape(-1, 1, EYE_SIZE_PX[1], EYE_SIZE_PX[0])
-    noise = torch.randn(len(images), 2, 3, device=eyes.device)
-    warps = torch.eye(2, 3, device=eyes.device) + noise * shift_px * noise.new_tensor([[1, 1, 1], [2, 2, 2]]) / 20
+    noise = torch.randn(len(images), 2, 3)
+    warps = torch.eye(2, 3) + noise * shift_px * noise.new_tensor([[1, 1, 1], [2, 2, 2]]) / 20
     grid = functional.affine_grid(warps, list(images.shape), align_corners=False)
     images = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
-    gamma, grain = torch.randn(2, len(images), 1, 1, 1, device=eyes.device)
-    return (255 * (images / 255) ** (0.25 * gamma).exp() + 1.5 * grain * torch.randn_like(images)).view(eyes.shape)
+    gamma, grain = torch.randn(2, len(images), 1, 1, 1)
+    toned = (images / 255).pow((0.25 * gamma).exp()) * 255
+    return (toned + 1.5 * grain * torch.randn_like(images)).view(eyes.shape)
