@@ -35,13 +35,8 @@ class Calibration:
                 rest.add(node.name)
         self._rest = [node for node in graph.nodes.values() if node.name in rest]
         self.measured = sorted({source for node in self._rest for source in node.inputs.values()} - rest)
-        front = graph.only(graph.upstream(self.measured) | {node.name for node in graph.sources}, self.measured[-1])
-        self.front = front.with_nodes(
-            *(
-                replace(node, parameters={**node.parameters, **node.kind.while_calibrating})
-                for node in front.nodes.values()
-            )
-        )
+        front = graph.upstream(self.measured) | {node.name for node in graph.sources}
+        self.front = for_calibration(graph.only(front, self.measured[-1]))
 
     def trimmed(self, packet: Packet) -> Packet:
         return Packet(packet.stamp, {name: packet.values[name] for name in self.measured})
@@ -97,6 +92,12 @@ class Calibration:
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         packets = [Packet(Stamp(frame, 0), values) for frame, values in enumerate(rows)]
         return packets, [from_plain(target_kind, target) for target in profile.targets]
+
+
+def for_calibration(graph: Graph) -> Graph:
+    """Without the shortcuts that operators take while tracking."""
+    nodes = graph.nodes.values()
+    return graph.with_nodes(*(replace(node, parameters={**node.parameters, **node.kind.while_calibrating}) for node in nodes))
 
 
 def _examples(step: Step, packets: Sequence[Packet], targets: Sequence[Any]) -> tuple[list[Any], list[Any]]:

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 from ... import graphs
 from ...operators.messages import Surface
 from ...pipeline import InputError
+from ...pipeline.calibration import for_calibration
 from ...pipeline.errors import suggest
 from ...pipeline.graph import Graph
 from ...pipeline.profile import Profile
@@ -186,8 +187,8 @@ class Session:
         self._stop_graph()
         self._open_cameras()
         if len(self.picks) == len(self.tracker.graph.sources):
-            tracker = self.tracker if calibrated else self.new_tracker(self.graph_name)
-            self.live = Live(tracker.prepare(edit=self._edit), self.feeds, lambda: self.wake())  # noqa: PLW0108
+            graph = (self.tracker if calibrated else self.new_tracker(self.graph_name)).prepare(edit=self._edit)
+            self.live = Live(graph if calibrated else for_calibration(graph), self.feeds, lambda: self.wake())  # noqa: PLW0108
 
     def close(self) -> None:
         self.record(None)

@@ -16,16 +16,16 @@ NOT_CONNECTED = Missing("no_camera")
 class TricamNetwork(Operator):
     """Runs the network of Tri-Cam (Yang and Du) on six small eye images and the eyes' places in three pictures."""
 
-    model: Path = WEIGHTS
+    model: Path | None = None
     """Weights from `gazepipe train --network tricam`, in place of the built-in ones."""
     provider: str = CPU
     """onnxruntime's execution provider."""
 
     def open(self) -> None:
-        self._network = Network(self.model, self.provider)
+        self._network = Network(self.weights()[0], self.provider)
 
     def weights(self) -> list[Path]:
-        return [self.model]
+        return [self.model or WEIGHTS]
 
     def process(
         self,

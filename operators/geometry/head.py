@@ -41,7 +41,7 @@ class Head:
         step, bend = self.px_per_mm / (focal_px * secant), 1 / (1 + secant)
         across, down, both = secant - x * x * bend, secant - y * y * bend, -x * y * bend
         rows = [[across * step, both * step, x], [both * step, down * step, y], [-x * step, -y * step, 1]]
-        return np.asarray(np.matmul([[focal_px, 0, lens.cx], [0, focal_px, lens.cy], [0, 0, 1]], rows))
+        return np.asarray(np.array([[focal_px, 0, lens.cx], [0, focal_px, lens.cy], [0, 0, 1]]) @ rows)
 
 
 def project(homography: Array, points: Array) -> Array:

@@ -75,5 +75,5 @@ def jittered(eyes: Tensor, shift_px: float) -> Tensor:
     grid = functional.affine_grid(warps, list(images.shape), align_corners=False)
     images = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
     gamma, grain = torch.randn(2, len(images), 1, 1, 1)
-    toned = (images / 255).pow((0.25 * gamma).exp()) * 255
-    return (toned + 1.5 * grain * torch.randn_like(images)).view(eyes.shape)
+    toned: Tensor = (images / 255).pow((0.25 * gamma).exp()) * 255
+    return toned.add(1.5 * grain * torch.randn_like(images)).view(eyes.shape)
