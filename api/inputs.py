@@ -7,13 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from .branches import with_cameras
 from .operators.sources.media import PICTURE_SUFFIXES
-from .operators.sources.recording_format import (
-    DESCRIPTION_FILE,
-    files_of,
-    is_recording,
-    read_description,
-)
+from .operators.sources.recording_format import DESCRIPTION_FILE, files_of, is_recording, read_description
 from .pipeline import InputError
 from .pipeline.errors import suggest
 from .pipeline.graph import Graph
@@ -25,7 +21,7 @@ ZEROMQ_PREFIX = "zmq+"
 
 
 def with_input(graph: Graph, given: Input) -> Graph:
-    graph = _with_cameras(graph, _cameras_in(given))
+    graph = with_cameras(graph, _cameras_in(given))
     sources = {node.name: node for node in graph.sources}
     if not sources:
         raise InputError("The graph has no source to read the input. Add a node such as `camera: {op: camera}`.")
@@ -56,33 +52,6 @@ def _cameras_in(given: Input) -> list[str]:
         return []
     description = read_description(parameters["path"])
     return sorted(description.cameras, key=lambda name: name != description.leading_camera)
-
-
-def _with_cameras(graph: Graph, names: list[str]) -> Graph:
-    """If the graph gives each camera a like branch, and joins any number of them, it gets one for each name."""
-    sources = [node.name for node in graph.sources]
-    join = next(
-        (node for node in graph.nodes.values() if node.signature.any_input and set(node.inputs) == set(sources)), None
-    )
-    if join is None or len(names) < 2 or set(names) == set(sources):
-        return graph
-    if odd := [name for name in names if not re.fullmatch(r"[\w-]+", name)]:
-        raise InputError(f"'{odd[0]}' cannot name a camera. Use letters, digits, '_' and '-'.")
-    branches = {name: graph.upstream([end]) for name, end in join.inputs.items()}
-    nodes, ends = [node for node in graph.nodes.values() if node.name not in set().union(*branches.values())], {}
-    for name in names:
-        model = name if name in sources else sources[0]
-        renamed = {old: name + old.removeprefix(model) for old in branches[model]}
-        if taken := [node.name for node in nodes if node.name in renamed.values()]:
-            raise InputError(
-                f"The camera '{name}' needs the name '{taken[0]}', which the graph uses. Rename the camera."
-            )
-        for node in (node for node in graph.nodes.values() if node.name in renamed):
-            nodes.append(
-                replace(node, name=renamed[node.name], inputs={port: renamed[old] for port, old in node.inputs.items()})
-            )
-        ends[name] = renamed[join.inputs[model]]
-    return Graph([*nodes, replace(join, inputs=ends)], graph.output, graph.tolerance_s)
 
 
 def recording_of(graph: Graph) -> Path | None:

@@ -140,6 +140,7 @@ class Admission(ExitStack):
             raise InputError(NO_SOURCE)
         self._tolerance_s, self._changed, self._interrupted = tolerance_s, Condition(), False
         self._readers: list[Reader] = []
+        self._led_s = -math.inf
         pace = Pace() if realtime else None
         with ExitStack() as opening:
             for node in sources:
@@ -198,9 +199,11 @@ class Admission(ExitStack):
         leader, *others = unfinished
         arrivals = {leader.node.name: leader.take()}
         time_s = arrivals[leader.node.name].capture.time_s
+        # A frame more than half a step ahead is left for the leader's next.
+        reach_s, self._led_s = min(self._tolerance_s, abs(time_s - self._led_s) / 2), time_s
         for reader in others:
             nearest_s = math.inf
-            while (arrival := reader.peek()) and (lag_s := arrival.capture.time_s - time_s) <= self._tolerance_s:
+            while (arrival := reader.peek()) and (lag_s := arrival.capture.time_s - time_s) <= reach_s:
                 if lag_s >= nearest_s:
                     break
                 reader.take()

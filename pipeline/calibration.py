@@ -97,7 +97,9 @@ class Calibration:
 def for_calibration(graph: Graph) -> Graph:
     """Without the shortcuts that operators take while tracking."""
     nodes = graph.nodes.values()
-    return graph.with_nodes(*(replace(node, parameters={**node.parameters, **node.kind.while_calibrating}) for node in nodes))
+    return graph.with_nodes(
+        *(replace(node, parameters={**node.parameters, **node.kind.while_calibrating}) for node in nodes)
+    )
 
 
 def _examples(step: Step, packets: Sequence[Packet], targets: Sequence[Any]) -> tuple[list[Any], list[Any]]:
