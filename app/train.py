@@ -85,7 +85,8 @@ def _train_tricam(paths: list[Path], output: Path, steps: int | None, tune: bool
         )
     else:
         (training, validation, test), epochs = personal.split(samples), steps or personal.EPOCHS
-        _follow(personal.train(network, training, validation, epochs), epochs, "off by {:.1f} mm")
+        rate = personal.TUNING_RATE if tune else personal.RATE
+        _follow(personal.train(network, training, validation, epochs, rate=rate), epochs, "off by {:.1f} mm")
         print(f"Mean error on the last fifth, left out of training: {personal.errors_mm(network, test).mean():.1f} mm.")
     network.save(output)
 

@@ -18,6 +18,7 @@ import pytest
 from gazepipe.operators.sources.media import read_video
 from gazepipe.operators.sources.recording_format import read_targets
 
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch's threads would spin against each other
 ROOT = Path(__file__).parents[1]
 SHARED, SAMPLE = ROOT.parent / "shared", ROOT / "app" / "sample"
 COMMAND = Path(sys.executable).with_name("gazepipe")

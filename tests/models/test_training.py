@@ -93,7 +93,7 @@ def test_tricams_eye_branch_beats_a_ridge_on_real_eyes_and_its_weights_help(torc
 
 def test_tricam_trains_on_a_recording_and_its_weights_track(torch, shared, tmp_path):
     recording, weights = shared / "data/rendered/tricam/test", tmp_path / "mine.onnx"
-    train = "train", "--network", "tricam", "--output", weights, "--tune", "--steps", 2
+    train = "train", "--network", "tricam", "--output", weights, "--tune", "--steps", 6
     assert "Mean error on the last fifth" in gazepipe(*train, recording, recording).stdout
     points = Tracker("tricam", settings={"network.model": weights}).track(recording)
     assert mean_error_mm(islice(points, 12), recording) < 80
@@ -109,7 +109,7 @@ def test_tricam_learns_a_crowd_from_nothing_and_ignores_missing_eyes(torch):
     crowd = Samples(
         torch.zeros(4, 16, 3, 2, 20, 40, dtype=torch.uint8), places, 900 * (places[:, :, 0, 0] - 0.5), 0 * places
     )
-    errors_mm = list(general.train(network := TricamNetwork(), crowd, 30))
+    errors_mm = list(general.train(network := TricamNetwork(), crowd, 60))
     assert errors_mm[-1] < 0.6 * errors_mm[0]
     one = crowd.at(0).without(torch.tensor([[True], [False], [False]]))
     assert network(one.eyes, one.places).weights[:, :2].max() < 1e-6

@@ -55,7 +55,7 @@ def gap_mm(shared, tmp_path):
         np.save(tmp_path / "images.npy", images)
         command = [*without_network(), python, "-c", script, tmp_path / "images.npy", tmp_path / "out.npy", *more]
         subprocess.run(command, check=True, cwd=tmp_path)
-        pairs = zip(faces_in(images), np.load(tmp_path / "out.npy"), strict=True)
+        pairs = zip(faces_in(images, mesh_every=1), np.load(tmp_path / "out.npy"), strict=True)
         return np.mean(
             [np.hypot(*(ours.landmarks_px[:, :2] - theirs).T) / ours.head.px_per_mm for ours, theirs in pairs]
         )

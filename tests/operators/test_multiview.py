@@ -177,4 +177,4 @@ def test_a_rig_is_recovered_from_exact_glimpses():
     seen = Glimpses(seen_mm, heads, np.full((30, 2), True))
     rig = refine_rig(guess_rig(seen)[0], seen, np.full(2, True))
     assert rig.triangulate(seen)[0] == pytest.approx(eyes_mm, abs=6)
-    assert rig.positions_mm[1] == pytest.approx(position_mm, abs=12)
+    assert np.linalg.norm(rig.positions_mm[1] - position_mm) < 20

@@ -12,7 +12,7 @@ from .network import PLACE_SCALE, POINT_SCALE_MM, Answer, TricamNetwork
 from .samples import Samples, jittered
 
 EPOCHS, BATCH_SIZE, AUXILIARY_RATIO = 60, 64, 0.1
-CAMERA_DROPOUT = 0.04
+RATE, TUNING_RATE, CAMERA_DROPOUT = 0.003, 0.0002, 0.04
 
 
 def length(vectors: Tensor) -> Tensor:
@@ -42,13 +42,14 @@ def train(
     validation: Samples,
     epochs: int = EPOCHS,
     auxiliary_ratio: float = AUXILIARY_RATIO,
+    rate: float = RATE,
 ) -> Iterator[float]:
     """Yields each epoch's validation error in millimetres, and leaves the network at its best epoch."""
     count = len(training.eyes)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 0.003, epochs * math.ceil(count / BATCH_SIZE), pct_start=0.1
+        optimiser, rate, epochs * math.ceil(count / BATCH_SIZE), pct_start=0.1
     )
     best_mm, best = math.inf, network.state_dict()
     for _ in range(epochs):
