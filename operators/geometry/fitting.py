@@ -12,7 +12,7 @@ import numpy as np
 from . import Array
 
 MAX_ROUNDS, TRUSTING_ROUNDS = 30, 3
-STEP_SIZE, SETTLED_STEP, STALE_SLOPES = 1e-5, 0.02, 0.5  # in the priors' spreads
+STEP_SIZE, SETTLED_STEP, STALE_SLOPES = 1e-5, 0.02, 0.3  # in the priors' spreads
 SHARED_ERROR = 0.15  # the share of a frame's error variance that the whole look has in common
 USUAL_NOISE, USUAL_NOISE_WEIGHT = 0.65, 8  # in the frames' own spreads, and counted as this many samples
 DISAGREEMENT_WEIGHT = 0.3  # of half the gap between the eyes' points, against the error of their blend
