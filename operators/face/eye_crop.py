@@ -10,7 +10,7 @@ from ..geometry.head import Head, project
 from ..messages import Eyes, Face, Frame
 
 CORNERS = np.array([[362, 263], [133, 33]])
-MIDDLE = np.append(CROP_MIDDLE_PX, 1)
+MIDDLE_PX = CROP_MIDDLE_PX.tolist()
 MAX_FINENESS, ALIASING_STEP_PX = 3, 1.3
 
 
@@ -28,20 +28,20 @@ class EyeCrop(Operator):
         fine = np.concatenate([cut(frame.image, each, fineness) for each in homographies])
         crops = cv2.resize(fine, None, fx=1 / fineness, fy=1 / fineness, interpolation=cv2.INTER_AREA)
         greys = cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY)
-        affines, keystones = _split(homographies)
+        maps = np.array([_split(each) for each in homographies.tolist()])
         crops, greys = (both.reshape(2, -1, *both.shape[1:]) for both in (crops, greys))
-        return Eyes(face.head, face.open, crops, affines, greys, keystones)
+        return Eyes(face.head, face.open, crops, maps[:, :2], greys, maps[:, 2, :2])
 
 
 def picture_from_crops(head: Head, middles_px: Array) -> Array:
     """The homography of each eye's crop."""
     picture_from_view = head.picture_from_view()
-    left_mm, right_mm = (complex(*each) for each in project(np.linalg.inv(picture_from_view), middles_px).tolist())
+    left_mm, right_mm = (complex(*each) for each in project(cv2.invert(picture_from_view)[1], middles_px).tolist())
     across = (left_mm - right_mm) * CROP_MM_PER_PX / abs(left_mm - right_mm)
     maps = []
     for middle_mm, x_step in ((left_mm, across), (right_mm, -across)):
         y_step = 1j * across
-        corner_mm = middle_mm - x_step * MIDDLE[0] - y_step * MIDDLE[1]
+        corner_mm = middle_mm - x_step * MIDDLE_PX[0] - y_step * MIDDLE_PX[1]
         maps.append([[x_step.real, y_step.real, corner_mm.real], [x_step.imag, y_step.imag, corner_mm.imag], [0, 0, 1]])
     return np.asarray(picture_from_view @ maps)
 
@@ -54,10 +54,12 @@ def cut(image: Array, picture_from_crop: Array, fineness: int) -> Array:
     return cv2.warpPerspective(image, picture_from_fine, size_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _split(homographies: Array) -> tuple[Array, Array]:
-    """Into the affine map at the crop's middle, and the rest."""
-    middles = homographies @ MIDDLE
-    homographies, middles_px = homographies / middles[:, 2:, None], middles[:, :2, None] / middles[:, 2:, None]
-    affines = homographies[:, :2] - middles_px * (homographies[:, 2:] - (0, 0, 1))
-    affines[:, :, 2] = middles_px[..., 0] - affines[:, :, :2] @ CROP_MIDDLE_PX
-    return affines, homographies[:, 2, :2]
+def _split(homography: list[list[float]]) -> list[list[float]]:
+    """Two rows of the affine map at the crop's middle, and a third for the perspective that it lacks."""
+    (x, y), (*rows, (across, down, rest)) = MIDDLE_PX, homography
+    depth, affine = across * x + down * y + rest, []
+    for by_x, by_y, offset in rows:
+        middle_px = (by_x * x + by_y * y + offset) / depth
+        slopes = (by_x - middle_px * across) / depth, (by_y - middle_px * down) / depth
+        affine.append([*slopes, middle_px - slopes[0] * x - slopes[1] * y])
+    return [*affine, [across / depth, down / depth, 0]]

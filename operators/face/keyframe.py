@@ -1,6 +1,7 @@
 """Carries a face mesh over the next few frames by optical flow, at a tenth of the cost of running the mesh."""
 
 import math
+from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -13,7 +14,8 @@ from .square import Square
 RIGID = [70, 105, 107, 336, 334, 300, 9, 168, 6, 195, 4, 2, 64, 294, 118, 347, 116, 345, 205, 425]
 # Each point is the middle of two landmarks. The last two are the eyes, for a blink or a wide glance.
 FOLLOWED = np.array([*zip(RIGID, RIGID, strict=True), (159, 145), (386, 374)]).T
-CROP_PX = 144  # from the middle of the mesh's crop. A pixel is about 1.3 mm.
+NOSE_BRIDGE = 6
+CROP_PX = 120  # from the middle of the mesh's crop. A pixel is about 1.3 mm.
 WINDOW_PX, STOP = (11, 11), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 0.03)
 # Past any of these, the face has changed too much: it has turned, pulled a face, blinked or gone.
 MAX_TURN, MAX_MISS_PX, MAX_GLANCE_PX, MAX_MISMATCH = math.radians(5.5), 0.45, 2, 12
@@ -32,14 +34,12 @@ class Keyframe:
         inner = slice(margin_px := (len(mesh_crop) - CROP_PX) // 2, -margin_px)
         self._grey = cv2.cvtColor(mesh_crop[inner, inner], cv2.COLOR_BGR2GRAY)
         picture_from_crop = self._square.picture_from_crop(CROP_PX)
-        points_px = landmarks_px[FOLLOWED].sum(0) / 2
-        self._starts_px = cv2.transform(points_px[None, :, :2], cv2.invertAffineTransform(picture_from_crop))[0].astype(
-            "f4"
-        )
-        self._middle_px = points_px.mean(0)
-        self._offsets_px = landmarks_px - self._middle_px
-        self._design = np.ones((len(points_px), 4))
-        self._design[:, :3] = points_px - self._middle_px
+        middle_px = landmarks_px[NOSE_BRIDGE]
+        self._middle_px, self._mesh_px = complex(*middle_px[:2]), np.ones((4, len(landmarks_px)))
+        self._mesh_px[:3] = landmarks_px.T - middle_px[:, None]
+        self._design = self._mesh_px.T[FOLLOWED].sum(0) / 2
+        points_px = (self._design[None, :, :2] + middle_px[:2]).astype("f4")
+        self._starts_px = cv2.transform(points_px, cv2.invertAffineTransform(picture_from_crop))[0]
         self._solver = cv2.invert(self._design[: len(RIGID)], flags=cv2.DECOMP_SVD)[1]
 
     def carried(self, image: Array, centre_px: complex) -> Carried | None:
@@ -50,14 +50,15 @@ class Keyframe:
             self._grey, grey, self._starts_px, None, winSize=WINDOW_PX, maxLevel=1, criteria=STOP
         )
         motion = self._solver @ ends_px[: len(RIGID)]
-        misses_px = abs(self._design @ motion - ends_px)
-        if not found.all() or mismatches.mean() > MAX_MISMATCH or misses_px[: len(RIGID)].mean() > MAX_MISS_PX:
+        misses_px = abs(self._design @ motion - ends_px).ravel().tolist()
+        mismatch, miss_px = fmean(mismatches.ravel().tolist()), fmean(misses_px[:-4])
+        if 0 in found.tobytes() or mismatch > MAX_MISMATCH or miss_px > MAX_MISS_PX:
             return None
         # Seen from afar, a rigid motion is two rows of a scaled rotation, and they give the third.
         (xx, xy, xz, x_px), (yx, yy, yz, y_px) = (picture_from_crop[:, :2] @ motion.T).tolist()
         scale = math.sqrt(abs(xx * yy - xy * yx))
-        stale = math.hypot(xz, yz) > MAX_TURN * scale or misses_px[len(RIGID) :].max() > MAX_GLANCE_PX
-        rows = [[xx, xy, xz], [yx, yy, yz], [(xy * yz - xz * yy) / scale, (xz * yx - xx * yz) / scale, scale]]
-        middle_px = x_px + picture_from_crop[0, 2], y_px + picture_from_crop[1, 2], self._middle_px[2]
-        step_px = complex(middle_px[0] - self._middle_px[0], middle_px[1] - self._middle_px[1])
-        return Carried(self._offsets_px @ np.transpose(rows) + middle_px, self._centre_px + step_px, stale)
+        stale = math.hypot(xz, yz) > MAX_TURN * scale or max(misses_px[-4:]) > MAX_GLANCE_PX
+        middle_px = complex(x_px, y_px) + complex(*picture_from_crop[:, 2].tolist())
+        depths = [(xy * yz - xz * yy) / scale, (xz * yx - xx * yz) / scale, scale, 0]
+        rows, step_px = [[xx, xy, xz, middle_px.real], [yx, yy, yz, middle_px.imag], depths], middle_px - self._middle_px
+        return Carried((np.array(rows) @ self._mesh_px).T, self._centre_px + step_px, stale)

@@ -1,6 +1,7 @@
 """Follows one face with MediaPipe's detector and 468-point mesh, cropping as MediaPipe's own graph does."""
 
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,8 @@ class FaceTracker:
         self._keyframe: Keyframe | None = None
         self._last_image: Array | None = None  # the last with our face in it
         self._bystander: Square | None = None
-        self._frames_carried = self._frames_lost = 0
+        self._turns = count()
+        self._frames_carried = self._frames_lost = self._frames_to_rest = 0
 
     def landmarks_px(self, image: Array) -> Array | None:
         """The mesh's x, y and depth."""
@@ -50,9 +52,16 @@ class FaceTracker:
             if found is not None:
                 self._step_px, self._last_image = self._square.centre_px - last.centre_px, image
                 return found
-        for square in self._candidates(image):
-            if not self._is_bystander(square) and (found := self._settle(image, square)) is not None:
+        self._frames_to_rest -= 1
+        for square in self._candidates(image) if self._frames_to_rest < 0 else ():
+            if self._is_bystander(square):
+                continue
+            if (found := self._settle(image, square)) is None:
+                # Something that only looks like a face would otherwise cost a mesh on every frame.
+                self._frames_to_rest = max(self._frames_to_rest, 0) + (self._frames_lost >= EAGER_FRAMES)
+            else:
                 self._step_px, self._frames_lost, self._last_image, self._bystander = 0j, 0, image, None
+                self._frames_to_rest = 0
                 return found
         self._step_px, self._frames_lost = None, self._frames_lost + 1
         return None
@@ -99,7 +108,7 @@ class FaceTracker:
         height, width = image.shape[:2]
         # In a wide picture a face at arm's length is almost too small for the detector, so it also tries the middle.
         sides_px = list(dict.fromkeys((max(width, height), min(width, height))))
-        for side_px in sides_px if self._frames_lost < EAGER_FRAMES else [sides_px[self._frames_lost % len(sides_px)]]:
+        for side_px in sides_px if self._frames_lost < EAGER_FRAMES else [sides_px[next(self._turns) % len(sides_px)]]:
             crop, picture_from_crop = Square(complex(width, height) / 2, side_px).cut(image, DETECTOR_PX)
             boxes, scores = (output[0] for output in self._detector(crop[None]))
             sure, zoom, corner_px = scores[:, 0] > 0, picture_from_crop[0, 0], picture_from_crop[:, 2]

@@ -9,13 +9,14 @@ As in `surface`, parameters and frames may have any leading axes.
 
 import json
 import math
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from ...models import FOLDER
 from ...models.eye import EYEBALL, INNER, LIMBUS, LOWER, OUTER, UPPER
-from . import Array, length, unit
+from . import Array, unit
 from .camera import Lens, camera_from_view
 from .head import EYEBALLS_MM, Head, project
 from .surface import OUTWARD
@@ -79,25 +80,32 @@ def sight(points_px: Array, head: Head, lens: Lens) -> Sighting:
     centres = rays[:, EYEBALL]
     distances_mm = _distance_mm(centres, head, lens) + EYEBALLS_MM @ view_from_head[2]
 
-    x, y = unit(view_from_head[:2, 0]).tolist()
+    roll_rad = math.atan2(view_from_head[1, 0], view_from_head[0, 0])
+    x, y = math.cos(roll_rad), math.sin(roll_rad)
     view_from_eye = np.array([[[x, -y], [y, x]], [[-x, -y], [-y, x]]])
     offsets_mm = (
         rays @ camera_from_view(centres)[..., :2] @ view_from_eye * (distances_mm - LIMBUS_DEPTH_MM)[:, None, None]
     )
-    cues_mm = np.empty((2, CUES))
-    cues_mm[:, :8] = offsets_mm[:, [LIMBUS, -1, INNER, OUTER]].reshape(2, 8)
-    cues_mm[:, 8:10] = offsets_mm[:, [UPPER, LOWER], 1]
-    cues_mm[:, 10:12] = LIMBUS_DEPTH_MM * view_from_head[:2, 2] @ view_from_eye
-    cues_mm[:, 12:] = cues_mm[:, [0, 1, 0]] * cues_mm[:, [0, 1, 1]] / 4
+    heads_mm = LIMBUS_DEPTH_MM * view_from_head[:2, 2] @ view_from_eye
+    cues_mm = np.array(list(map(_cues_mm, offsets_mm.tolist(), heads_mm.tolist())))
     return Sighting(centres * distances_mm[:, None], view_from_head, view_from_eye, cues_mm)
+
+
+def _cues_mm(offsets_mm: list[list[float]], head_mm: list[float]) -> list[float]:
+    """In the order of CUE_SPREADS. The mesh's point follows the network's."""
+    outward, down = offsets_mm[LIMBUS]
+    linear = [outward, down, *offsets_mm[-1], *offsets_mm[INNER], *offsets_mm[OUTER]]
+    squares = [outward * outward / 4, down * down / 4, outward * down / 4]
+    return [*linear, offsets_mm[UPPER][1], offsets_mm[LOWER][1], *head_mm, *squares]
 
 
 def _distance_mm(centres: Array, head: Head, lens: Lens) -> float:
     """From the size of the mesh and from the angle between the eyes, which err independently."""
-    straightness = float(unit(centres[0] + centres[1])[2])
+    left, right = centres.tolist()
+    straightness = (left[2] + right[2]) / math.hypot(*map(add, left, right))
     by_mesh_mm = math.sqrt(lens.fx * lens.fy) / head.px_per_mm / straightness
-    baseline_mm = 2 * EYEBALLS_MM[0, 0] * float(length(head.view_from_head[:2, 0]))
-    by_eyes_mm = baseline_mm / (float(length(centres[0] - centres[1])) + 1e-9)
+    baseline_mm = 2 * EYEBALLS_MM[0, 0] * math.hypot(*head.view_from_head[:2, 0].tolist())
+    by_eyes_mm = baseline_mm / (math.dist(left, right) + 1e-9)
     return math.sqrt(by_mesh_mm * min(max(by_eyes_mm, 0.8 * by_mesh_mm), 1.25 * by_mesh_mm))
 
 

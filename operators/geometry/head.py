@@ -16,6 +16,7 @@ from .camera import Lens, camera_from_view
 TEMPLATE_FILE = FOLDER / "face_template.csv"
 EYEBALLS_MM = np.array([[31.5, 0, 0], [-31.5, 0, 0]])  # in the head
 OUTER_CORNERS, OUTER_CORNERS_MM = [33, 263], 90  # the landmarks of the eyes' outer corners, and how far apart they are
+FACING_THE_CAMERA = np.eye(3)
 PLAUSIBLE_DISTANCE_MM = 400, 800  # a guessed lens that puts the person outside this is the wrong guess
 
 
@@ -40,8 +41,12 @@ class Head:
         secant = math.sqrt(1 + x * x + y * y)
         step, bend = self.px_per_mm / (focal_px * secant), 1 / (1 + secant)
         across, down, both = secant - x * x * bend, secant - y * y * bend, -x * y * bend
-        rows = [[across * step, both * step, x], [both * step, down * step, y], [-x * step, -y * step, 1]]
-        return np.asarray(np.array([[focal_px, 0, lens.cx], [0, focal_px, lens.cy], [0, 0, 1]]) @ rows)
+        rows = [
+            [(focal_px * across - lens.cx * x) * step, (focal_px * both - lens.cx * y) * step, x_px],
+            [(focal_px * both - lens.cy * x) * step, (focal_px * down - lens.cy * y) * step, y_px],
+            [-x * step, -y * step, 1],
+        ]
+        return np.array(rows)
 
 
 def project(homography: Array, points: Array) -> Array:
@@ -79,9 +84,9 @@ def _template() -> tuple[Array, Array, Array]:
 def locate_head(landmarks_px: Array, lens: Lens) -> Head:
     """By Procrustes: the rotation, shift and scale of the template that fit the mesh best."""
     indices, middle_mm, weights = _template()
-    right_px, left_px = landmarks_px[OUTER_CORNERS]
-    rough_px_per_mm = math.dist(right_px, left_px) / OUTER_CORNERS_MM
-    picture_from_view = Head(lens, np.eye(3), (right_px[:2] + left_px[:2]) / 2, rough_px_per_mm).picture_from_view()
+    right_px, left_px = (landmarks_px[corner] for corner in OUTER_CORNERS)
+    rough_px_per_mm = math.dist(right_px.tolist(), left_px.tolist()) / OUTER_CORNERS_MM
+    picture_from_view = Head(lens, FACING_THE_CAMERA, (right_px[:2] + left_px[:2]) / 2, rough_px_per_mm).picture_from_view()
     points_px = landmarks_px.take(indices, axis=0)
     points_px[:, :2] = project(cv2.invert(picture_from_view)[1], points_px[:, :2]) * rough_px_per_mm
     strengths, left, right = cv2.SVDecomp(points_px.T @ weights)

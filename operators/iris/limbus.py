@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 
 from ...models.eye import CROP_MM_PER_PX, EYEBALL, LIMBUS
@@ -10,5 +12,5 @@ class FindLimbus(Operator):
 
     def process(self, segments: Segments) -> Limbus:
         eyes = segments.eyes
-        spreads_px = np.sqrt(np.square(segments.spreads_px[:, [LIMBUS, EYEBALL]], dtype=float).sum((1, 2)) / 2)
-        return Limbus(eyes.head, eyes.open, eyes.in_picture(segments.points_px), spreads_px * CROP_MM_PER_PX)
+        spreads_px = [math.hypot(*eye[LIMBUS], *eye[EYEBALL]) / math.sqrt(2) for eye in segments.spreads_px.tolist()]
+        return Limbus(eyes.head, eyes.open, eyes.in_picture(segments.points_px), np.multiply(spreads_px, CROP_MM_PER_PX))

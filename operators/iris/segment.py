@@ -37,9 +37,9 @@ class Segment(Operator):
         apart = [(ys[LOWER] - ys[UPPER]) * CROP_MM_PER_PX >= self.min_opening_mm for ys in points_px[..., 1].tolist()]
         irises = scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])
         shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 for iris in irises]
-        doubts_px = spreads_px[:, LIMBUS].sum(1).tolist()
+        doubts_px = [sum(eye) for eye in spreads_px[:, LIMBUS].tolist()]
         clear = [doubt_px <= HIDDEN_RATIO * min(doubts_px) for doubt_px in doubts_px]
         left, right = map(all, zip(apart, shown, clear, eyes.open, strict=True))
         if not (left or right):
             return Missing("no_iris" if all(apart) else "blink")
-        return Segments(replace(eyes, open=(left, right)), scores, points_px, spreads_px)
+        return Segments(eyes if eyes.open == (left, right) else replace(eyes, open=(left, right)), scores, points_px, spreads_px)
