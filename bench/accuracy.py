@@ -41,10 +41,8 @@ class Score:
         return cls(sum(score.frames for score in scores), *arrays)
 
     def row(self, name: str) -> str:
-        held, rank = (
-            np.mean(self.smoothed_mm <= self.claimed_mm),
-            spearmanr(self.claimed_mm, self.smoothed_mm).statistic,
-        )
+        held = np.mean(self.smoothed_mm <= self.claimed_mm)
+        rank = spearmanr(self.claimed_mm, self.smoothed_mm).statistic if np.ptp(self.claimed_mm) else 0
         errors = f"{self.raw_mm.mean():.1f} | {self.smoothed_mm.mean():.1f} | {np.median(self.smoothed_mm):.1f}"
         return f"| {name} | {errors} | {len(self.raw_mm) / self.frames:.0%} | {held:.0%} | {rank:.2f} |"
 

@@ -18,6 +18,7 @@ MAX_CANDIDATES, SAME_FACE = 3, 0.4  # the detector gives several boxes for each 
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
 SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
 LOYAL_FRAMES = 900  # for so long, a lost face is not given up for a bystander
+SMALLEST_CARRIED_PX = 240  # of the square. A smaller face has too little detail for the flow.
 EAGER_FRAMES = 3  # after so many without a face, each frame gets one of the detector's two views
 # The middle of each of the detector's cells, once for each box that the cell proposes.
 ANCHORS_PX = np.concatenate(
@@ -101,7 +102,8 @@ class FaceTracker:
             if used.distance_to(square) < SETTLED:
                 break
         self._square, self._frames_carried = square, 0
-        self._keyframe = Keyframe(crop, used, across.T, square.centre_px) if self._mesh_every > 1 else None
+        worth_carrying = self._mesh_every > 1 and abs(square.side_px) >= SMALLEST_CARRIED_PX
+        self._keyframe = Keyframe(crop, used, across.T, square.centre_px) if worth_carrying else None
         return across.T
 
     def _candidates(self, image: Array) -> Iterator[Square]:
