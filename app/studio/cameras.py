@@ -12,7 +12,7 @@ from ...pipeline.graph import Graph
 from ...pipeline.node import Node
 from .feed import Feed
 
-PHONE, PHONE_OP = "phone", "gazepipe.app.studio.phone:Phone"
+PHONE = "phone"
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Cameras:
         """The graph's source of that name, reading this camera."""
         if key == PHONE:
             kept = {name: value for name, value in graph.nodes[source].parameters.items() if name == "intrinsics"}
-            return Node(source, PHONE_OP, parameters=kept)
+            return Node(source, PHONE, parameters=kept)
         return with_input(graph, {source: self.offers[key].given}).nodes[source]
 
     def keep_open(self, nodes: Mapping[str, Node]) -> None:

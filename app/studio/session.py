@@ -10,6 +10,7 @@ from typing import Any, Literal
 from platformdirs import user_data_path
 
 from ... import graphs
+from ...branches import with_cameras
 from ...operators.messages import Surface
 from ...pipeline import InputError
 from ...pipeline.calibration import for_calibration
@@ -67,13 +68,15 @@ class Session:
         self.graphs = shipped_graphs()
         self.graph_name = options.graph or (setup.graph if setup.graph in self.graphs else Setup().graph)
         self.graphs.setdefault(self.graph_name, "Your own graph.")
+        self.cameras = Cameras(
+            [options.inputs] if isinstance(options.inputs, str) else [*(options.inputs or {}).values()]
+        )
+        self._offer_absent(setup)
         self.tracker = self.new_tracker(self.graph_name)
         sources = [node.name for node in self.tracker.graph.sources]
         inputs = {sources[0]: options.inputs} if isinstance(options.inputs, str) else dict(options.inputs or {})
         if unknown := [source for source in inputs if source not in sources]:
             raise InputError(f"The graph has no source '{unknown[0]}'. Its sources are {', '.join(sources)}.")
-        self.cameras = Cameras(list(inputs.values()))
-        self._offer_absent(setup)
         asked = dict(zip(inputs, self.cameras.asked, strict=True))
         self.picks = self.cameras.assign(sources, asked or setup.cameras)
         if name in saved_names() and (options.profile or self.picks == setup.cameras):
@@ -119,6 +122,9 @@ class Session:
         # Settings are for the graph that was named with them, and another may lack their nodes.
         settings = self.options.settings if graph == (self.options.graph or graph) else {}
         tracker = Tracker(graph, profile and named_path(profile), settings=settings)
+        named = self.options.inputs if isinstance(self.options.inputs, Mapping) else ()
+        plugged = [node.name for node in tracker.graph.sources][: len(self.cameras.offers)]
+        tracker.graph = with_cameras(tracker.graph, list(named) if len(named) > 1 else plugged)
         tracker.prepare()
         return tracker
 

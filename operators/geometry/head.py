@@ -86,7 +86,9 @@ def locate_head(landmarks_px: Array, lens: Lens) -> Head:
     indices, middle_mm, weights = _template()
     right_px, left_px = (landmarks_px[corner] for corner in OUTER_CORNERS)
     rough_px_per_mm = math.dist(right_px.tolist(), left_px.tolist()) / OUTER_CORNERS_MM
-    picture_from_view = Head(lens, FACING_THE_CAMERA, (right_px[:2] + left_px[:2]) / 2, rough_px_per_mm).picture_from_view()
+    picture_from_view = Head(
+        lens, FACING_THE_CAMERA, (right_px[:2] + left_px[:2]) / 2, rough_px_per_mm
+    ).picture_from_view()
     points_px = landmarks_px.take(indices, axis=0)
     points_px[:, :2] = project(cv2.invert(picture_from_view)[1], points_px[:, :2]) * rough_px_per_mm
     strengths, left, right = cv2.SVDecomp(points_px.T @ weights)

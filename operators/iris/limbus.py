@@ -13,4 +13,6 @@ class FindLimbus(Operator):
     def process(self, segments: Segments) -> Limbus:
         eyes = segments.eyes
         spreads_px = [math.hypot(*eye[LIMBUS], *eye[EYEBALL]) / math.sqrt(2) for eye in segments.spreads_px.tolist()]
-        return Limbus(eyes.head, eyes.open, eyes.in_picture(segments.points_px), np.multiply(spreads_px, CROP_MM_PER_PX))
+        return Limbus(
+            eyes.head, eyes.open, eyes.in_picture(segments.points_px), np.multiply(spreads_px, CROP_MM_PER_PX)
+        )

@@ -42,4 +42,6 @@ class Segment(Operator):
         left, right = map(all, zip(apart, shown, clear, eyes.open, strict=True))
         if not (left or right):
             return Missing("no_iris" if all(apart) else "blink")
-        return Segments(eyes if eyes.open == (left, right) else replace(eyes, open=(left, right)), scores, points_px, spreads_px)
+        return Segments(
+            eyes if eyes.open == (left, right) else replace(eyes, open=(left, right)), scores, points_px, spreads_px
+        )

@@ -1,13 +1,15 @@
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from gazepipe import InputError
 from gazepipe.app.studio.session import Options, Session
+from gazepipe.operators.messages import Gaze
 from gazepipe.pipeline.profile import Profile
 from gazepipe.profiles import named_path, profile_path
 from tests.studio.actors import PERSON
-from tests.support import wait_until
+from tests.support import SAMPLE, wait_until
 
 
 def test_a_name_finds_a_saved_profile_and_every_path_stays_a_path(config, tmp_path, monkeypatch):
@@ -49,3 +51,11 @@ def test_a_camera_that_is_absent_at_the_start_is_picked_up(tmp_path, monkeypatch
         wait_until(lambda: session.live.packet and not session.trouble)
     finally:
         session.close()
+
+
+def test_multiview_is_offered_for_two_cameras():
+    videos = {"desk": str(SAMPLE / "test/main.mp4"), "shelf": str(SAMPLE / "calibration/main.mp4")}
+    with closing(Session(Options("multiview", videos))) as session:
+        session.restart()
+        assert list(session.picks) == ["desk", "shelf"]
+        assert wait_until(lambda: (packet := session.live.packet) and isinstance(packet.values["smooth"], Gaze))
