@@ -1,4 +1,4 @@
-"""Carries a face mesh over the next few frames by optical flow, at a tenth of the cost of running the mesh."""
+"""Carries a face mesh over the next few frames by optical flow, at a fifth of the cost of running the mesh."""
 
 import math
 from statistics import fmean
@@ -60,8 +60,5 @@ class Keyframe:
         stale = math.hypot(xz, yz) > MAX_TURN * scale or max(misses_px[-4:]) > MAX_GLANCE_PX
         middle_px = complex(x_px, y_px) + complex(*picture_from_crop[:, 2].tolist())
         depths = [(xy * yz - xz * yy) / scale, (xz * yx - xx * yz) / scale, scale, 0]
-        rows, step_px = (
-            [[xx, xy, xz, middle_px.real], [yx, yy, yz, middle_px.imag], depths],
-            middle_px - self._middle_px,
-        )
-        return Carried((np.array(rows) @ self._mesh_px).T, self._centre_px + step_px, stale)
+        moved = np.array([[xx, xy, xz, middle_px.real], [yx, yy, yz, middle_px.imag], depths])
+        return Carried((moved @ self._mesh_px).T, self._centre_px + middle_px - self._middle_px, stale)

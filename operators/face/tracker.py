@@ -53,6 +53,11 @@ class FaceTracker:
             if found is not None:
                 self._step_px, self._last_image = self._square.centre_px - last.centre_px, image
                 return found
+        return self._search(image)
+
+    def _search(self, image: Array) -> Array | None:
+        if self._last_image is not None and np.may_share_memory(self._last_image, image):
+            self._last_image = None  # the caller fills one array again and again
         self._frames_to_rest -= 1
         for square in self._candidates(image) if self._frames_to_rest < 0 else ():
             if self._is_bystander(square):

@@ -51,9 +51,8 @@ class Adapt(Operator):
         rig, eyes_mm, trusted = self._watch.check(seen)
         if not trusted.any():
             return Missing("no_face")
-        x_mm, y_mm = (
-            estimate.point_mm + design_mm(estimate.point_mm, estimate.adjustments_mm) @ adaptation.amounts
-        ).tolist()
+        bend_mm = design_mm(estimate.point_mm, estimate.adjustments_mm) @ adaptation.amounts
+        x_mm, y_mm = (estimate.point_mm + bend_mm).tolist()
         point = 0.5 + x_mm / width_mm, y_mm / height_mm
         # The network gives no head. This one takes the first camera to look straight out from above the middle.
         head_mm = eyes_mm.mean(0) * surface.FACING + (width_mm / 2, -surface.CAMERA_ABOVE_MM, 0)

@@ -48,7 +48,9 @@ class Watch:
             self._lenses, self._placed = dict.fromkeys(names, Lens.guess((1, 1))), np.full(len(names), False)
         blind = self._calibrated.blind if self._calibrated else []
         for name in heads.keys() & blind:
-            self._warn_once(f"Camera '{name}' saw no eyes during calibration, so it is not used. Calibrate again.")
+            self._warn_once(
+                f"Camera '{name}' saw no eyes during calibration, so its place is not known. Calibrate again."
+            )
         if strangers := [name for name in names if name not in (*self._lenses, *blind)]:
             raise InputError(
                 f"The profile has no camera '{strangers[0]}'; it was made with {', '.join(self._lenses)}. "

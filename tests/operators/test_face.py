@@ -98,6 +98,8 @@ def test_a_bystander_is_not_taken_for_a_hidden_face_but_a_face_that_jumped_is_fo
     assert faces[2:8] == [Missing("no_face")] * 6
     assert faces[-1].head.centre_px == pytest.approx((x, y), abs=4)
     assert faces_in([alone, hidden])[1].head.centre_px[0] < 300
+    reused = np.empty_like(alone)
+    assert faces_in(np.copyto(reused, image) or reused for image in (alone, hidden))[1].head.centre_px[0] < 300
 
 
 def test_a_carried_mesh_stays_near_the_mesh_itself_and_saves_most_runs(monkeypatch):
