@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import textwrap
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from gazepipe import Tracker, graphs
 from gazepipe.pipeline.graph_file import expand
 from tests.support import SAMPLE, SHARED, need
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
 
 
 @pytest.hookimpl(wrapper=True)

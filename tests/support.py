@@ -3,7 +3,6 @@
 import csv
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -20,7 +19,6 @@ from gazepipe.operators.sources.media import read_video
 from gazepipe.operators.sources.recording_format import read_targets
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch's threads would spin against each other
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
 ROOT = Path(__file__).parents[1]
 SHARED, SAMPLE = ROOT.parent / "shared", ROOT / "app" / "sample"
 COMMAND = Path(sys.executable).with_name("gazepipe")
