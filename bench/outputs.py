@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
+from bench.processes import free_port
 from bench.scan_paths import ScanPath, simulate
 from gazepipe.operators.events.event import Event
-from gazepipe.operators.sinks.server import listener
 from gazepipe.pipeline import Operator
 from gazepipe.pipeline.node import Node
 from gazepipe.pipeline.stage import opened
@@ -27,11 +27,6 @@ from gazepipe.pipeline.stage import opened
 AREAS = Path(__file__).parents[1] / "examples" / "areas.csv"
 FILES = {"csv": "g.csv", "jsonl": "g.jsonl", "parquet": "g.parquet", "bids": "sub-1_task-a_recording-a_physio.tsv.gz"}
 SERVERS = "zeromq", "opengaze", "pupil", "lsl", "websocket", "optikey"
-
-
-def free_port() -> int:
-    with listener(0) as spare:
-        return int(spare.getsockname()[1])
 
 
 @contextmanager

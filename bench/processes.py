@@ -52,7 +52,7 @@ def first_row_s(table: Path, *arguments: object) -> float:
 
 def delays_s(*arguments: object) -> list[float]:
     """From each frame's arrival until a subscriber has its point."""
-    address, delays = _free_address(), []
+    address, delays = free_address(), []
     with connected(zmq.SUB, address) as subscriber, started(*arguments, "--publish", address) as process:
         subscriber.subscribe(b"gaze")
         while process.poll() is None:
@@ -63,11 +63,15 @@ def delays_s(*arguments: object) -> list[float]:
 
 
 def idle_share(*arguments: object) -> float:
-    with started(*arguments, "--publish", _free_address()) as process:
+    with started(*arguments, "--publish", free_address()) as process:
         time.sleep(SETTLING_S)
         return process.cpu_percent(IDLING_S) / 100
 
 
-def _free_address() -> str:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
-        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        return int(server.getsockname()[1])
+
+
+def free_address() -> str:
+    return f"tcp://127.0.0.1:{free_port()}"

@@ -23,7 +23,7 @@ import psutil
 import zmq
 
 import gazepipe.app
-from bench.outputs import free_port
+from bench.processes import free_address
 from gazepipe import Tracker
 from gazepipe.operators.messages import Frame
 from gazepipe.operators.sources.base import FrameSource
@@ -90,7 +90,7 @@ class Soak:
         learner.calibrate(SAMPLE / "calibration")
         learner.save(folder / "profile.json")
         tracker = Tracker("webcam", folder / "profile.json", placement=folder / "placement.yaml")
-        address, camera = f"tcp://127.0.0.1:{free_port()}", Node("camera", "bench.soak:Looped", {}, {"fps": fps})
+        address, camera = free_address(), Node("camera", "bench.soak:Looped", {}, {"fps": fps})
         graph = Outputs([folder / "gaze.csv"], publish=address).prepare(tracker, None, lambda g: g.with_nodes(camera))
         done, victims, kill_s, sample_s = Event(), cycle(PROCESSES), KILLING[0] * self.duration_s, 0.0
         Thread(target=subscribe, args=(address, done, self.counts), daemon=True).start()

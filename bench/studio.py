@@ -5,7 +5,6 @@ usage: python -m bench.studio      (needs Chromium)
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -22,6 +21,7 @@ import typer
 import zmq
 from playwright.sync_api import sync_playwright
 
+from bench.processes import free_address
 from gazepipe.app.demo import SAMPLE
 from gazepipe.operators.sources.media import read_video
 from gazepipe.pipeline.sockets import connected
@@ -34,11 +34,6 @@ class Served(NamedTuple):
     process: subprocess.Popen[str]
     frames: zmq.Socket[bytes]
     points: zmq.Socket[bytes]
-
-
-def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
 
 
 @contextmanager

@@ -23,6 +23,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True)
 AssetsFolder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="The head model, skins and rooms.")]
 FIRST_TRAINING_SEED = 1000  # lower seeds are the people that tests and benchmarks use
 TestSeed = Annotated[int, typer.Option(min=0, max=FIRST_TRAINING_SEED - 1, help="The first person's.")]
+TrainingSeed = Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")]
 People = Annotated[int, typer.Option(min=1)]
 
 
@@ -35,7 +36,7 @@ def main() -> None:
 def patches(
     folder: Path,
     assets: AssetsFolder,
-    seed: Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")] = FIRST_TRAINING_SEED,
+    seed: TrainingSeed = FIRST_TRAINING_SEED,
     people: People = 1200,
     steep: Annotated[bool, typer.Option(help="From far below, with wide looks.")] = False,
 ) -> None:
@@ -84,7 +85,7 @@ def multiview(
 def crowd(
     file: Path,
     assets: AssetsFolder,
-    seed: Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")] = FIRST_TRAINING_SEED,
+    seed: TrainingSeed = FIRST_TRAINING_SEED,
     people: People = 600,
 ) -> None:
     """Renders 32 Tri-Cam samples of each person, each at another rig, for the shipped Tri-Cam weights."""

@@ -6,6 +6,7 @@ is the most probable one. scipy's solvers are not used because the noise and the
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +31,11 @@ class Looks:
     spreads_mm: Array  # the expected error
     settled: Array  # false for a frame in which the eyes had not yet arrived, or had left
     doubts_mm: Array  # how far the look may have been from its target
+
+    @cached_property
+    def starts(self) -> Array:
+        """The first row of each look."""
+        return np.flatnonzero(np.diff(self.look, prepend=-1))
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,8 @@ def fit_looks(predict: Callable[[Array], Array], usual: Array, spreads: Array, l
         if round_number >= TRUSTING_ROUNDS:
             trust = _trust(now[0, :, :2], noise, looks.settled)
         tries = np.concatenate([now, slopes - _flattery(now[0], slopes, spreads_mm, trust, looks)])
-        blends = _whiten(tries[..., :2] / noise, trust, looks.look, blend_shared)
-        whitened = np.concatenate([blends, _whiten(tries[..., 2:] / noise, trust, looks.look, SHARED_ERROR)], axis=-1)
+        blends = _whiten(tries[..., :2] / noise, trust, looks, blend_shared)
+        whitened = np.concatenate([blends, _whiten(tries[..., 2:] / noise, trust, looks, SHARED_ERROR)], axis=-1)
         residuals, jacobian = whitened[0], whitened[1:]
         flat = jacobian.reshape(len(free), -1)
         covariance = np.linalg.inv(flat @ flat.T + identity)
@@ -100,15 +106,15 @@ def _flattery(misses: Array, slopes: Array, spreads_mm: Array, trust: Array, loo
     points_mm -= trust @ points_mm / trust.sum()
     weighted_mm = points_mm * trust[:, None]
     gains = np.einsum("pfa,fa->pa", slopes[..., :2], spreads_mm[:, :2] * weighted_mm) / (weighted_mm * points_mm).sum(0)
-    starts = np.flatnonzero(np.diff(looks.look, prepend=-1))
+    starts = looks.starts
     misses_mm, totals = misses * spreads_mm, np.add.reduceat(trust, starts) + 1e-12
     misses_mm[:, :2] -= (np.add.reduceat(misses_mm[:, :2] * trust[:, None], starts) / totals[:, None])[looks.look]
     return np.asarray(np.tile(gains, 2)[:, None] * (misses_mm / spreads_mm))
 
 
-def _whiten(misses: Array, trust: Array, look: Array, shared: Array | float) -> Array:
+def _whiten(misses: Array, trust: Array, looks: Looks, shared: Array | float) -> Array:
     """Frames of one look err together, so a long look counts for less than its number of frames."""
-    starts = np.flatnonzero(np.diff(look, prepend=-1))
+    starts, look = looks.starts, looks.look
     within_look = trust / (np.maximum.reduceat(trust, starts)[look] + 1e-12)  # a wrong look is wrong as a whole
     scale, common = np.sqrt(trust / (1 - shared)), np.sqrt(within_look * shared / (1 - shared))
     strengths = np.add.reduceat(common**2, starts) + 1e-9
