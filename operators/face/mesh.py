@@ -12,6 +12,7 @@ from ...pipeline import Missing, Operator, Stamp
 from ..geometry.head import TEMPLATE_FILE, locate_head
 from ..messages import Face, Frame
 from .eye_crop import cut_strip, eye_middles_px
+from .region import CheckedRegion
 from .tracker import MESH_FILE, FaceTracker
 from .verification import Verdict, Verifier
 
@@ -30,6 +31,8 @@ class FaceMesh(Operator):
     """onnxruntime's execution provider."""
     mesh_every: PositiveInt = 6
     """The mesh runs on at least one of this many frames. Between, optical flow carries it while little changes."""
+    region: CheckedRegion | None = None
+    """`[left, top, right, bottom]`, in fractions of the picture. Only a face that is there is taken up."""
     verify_period_s: NonNegativeFloat = 0.3
     """How often the face is compared with `signature`. With 0, every face is given its own signature."""
     signature: Signature | None = None
@@ -44,7 +47,7 @@ class FaceMesh(Operator):
 
     def reset(self) -> None:
         self._mirrored = False
-        self._tracker.reset()
+        self._tracker.reset(self.region)
         self._forget_face()
 
     def _forget_face(self) -> None:
@@ -63,7 +66,7 @@ class FaceMesh(Operator):
         face = self._find(frame, stamp.t)
         if self._verdict is Verdict.MIRRORED:
             self._mirrored = not self._mirrored
-            self._tracker.reset()
+            self._tracker.reset(self.region and (self.region.mirrored() if self._mirrored else self.region))
             self._forget_face()
             face = self._find(frame, stamp.t)
         return face if self._verdict is Verdict.SAME else Missing("other_person")

@@ -9,6 +9,7 @@ import numpy as np
 from ...models.loader import Network
 from ..geometry import Array
 from .keyframe import Keyframe
+from .region import Region
 from .square import Square
 
 DETECTOR_FILE, MESH_FILE = "face_detector.onnx", "face_mesh.onnx"
@@ -38,7 +39,8 @@ class FaceTracker:
         self._mesh_every = mesh_every
         self.reset()
 
-    def reset(self) -> None:
+    def reset(self, region: Region | None = None) -> None:
+        self._region = region
         self._square: Square | None = None
         self._step_px: complex | None = None  # how far the face moved in the last frame; None while it is lost
         self._keyframe: Keyframe | None = None
@@ -127,6 +129,7 @@ class FaceTracker:
                 )
                 for box, anchor in zip(boxes[sure].astype(float), ANCHORS_PX[sure], strict=True)
             ]
+            squares = [each for each in squares if not self._region or self._region.chooses(each, (width, height))]
             # With several faces: the one nearest to where ours was last, or at first the largest.
             squares.sort(key=self._square.distance_to if self._square else lambda square: -abs(square.side_px))
             for _ in range(MAX_CANDIDATES):

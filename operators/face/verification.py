@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
@@ -26,9 +27,14 @@ class Verifier:
     """Compares the running mean of a face's signatures with the one from calibration."""
 
     def __init__(self, calibrated: Sequence[float] | None, provider: str) -> None:
-        self._network = Network(SIGNATURE_WEIGHTS, provider)
+        self._provider = provider
         self._calibrated = None if calibrated is None else unit(np.array(calibrated))
         self.reset()
+
+    @cached_property
+    def _network(self) -> Network:
+        """Opens the network at its first use, which never comes in tracking without a profile."""
+        return Network(SIGNATURE_WEIGHTS, self._provider)
 
     def reset(self) -> None:
         self._running = np.zeros(len(MIRROR))

@@ -10,6 +10,7 @@ from ...pipeline import InputError, Missing, Operator, Stamp
 from ..geometry import Array, parallel, surface
 from ..geometry.fitting import Fixations, Prior, fit_fixations
 from ..messages import MONITOR, Gaze, Rays, Surface, Target
+from .eye_choice import EyeChoice
 from .fixations import choose_frames, initial_guess, places_of, surfaces_of
 from .mapping import Mapping, Plane, geometry_of
 
@@ -24,12 +25,14 @@ class Mapper(Operator):
     """`{size_mm, size_px}` to assume without a profile, with the camera above its middle."""
     method: Literal["pose", "parallel"] = "pose"
     """`parallel` is ASGaze's own: four corners, no kappa, and a camera within 15 degrees of parallel to the surface."""
+    eye: EyeChoice = "auto"
+    """The person's eye that gives the point. `auto` takes both, but leaves out one that does not follow the other."""
     corner_tolerance_mm: PositiveFloat = 10
     """With `parallel`, a corner has been looked at long enough once its mean is this sure."""
     state: list[Mapping] | None = None
 
     def reset(self) -> None:
-        self._planes = [Plane(mapping) for mapping in self.state or [_assumed(self.surface)]]
+        self._planes = [Plane(mapping, self.eye) for mapping in self.state or [_assumed(self.surface)]]
 
     def fit(self, inputs: Sequence[Rays], targets: Sequence[Target]) -> None:
         self.state = []
@@ -40,8 +43,9 @@ class Mapper(Operator):
 
     def process(self, rays: Rays, stamp: Stamp) -> Gaze | Missing:
         """Returns the gaze on the nearest surface that it lands on, or else on the one that it is closest to."""
-        gazes = [gaze for plane in self._planes if (gaze := plane.meet(rays, stamp.t))]
-        return min(gazes, key=_miss_then_distance) if gazes else Missing("looking_away")
+        answers = [plane.meet(rays, stamp.t) for plane in self._planes]
+        gazes = [answer for answer in answers if isinstance(answer, Gaze)]
+        return min(gazes, key=_miss_then_distance) if gazes else answers[0]
 
     def shift(self, surface_name: str, by: tuple[float, float]) -> None:
         """Moves every later point on that surface by these fractions of it, to correct drift."""

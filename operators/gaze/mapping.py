@@ -8,13 +8,16 @@ from typing import Annotated
 
 import numpy as np
 
+from ...pipeline import Missing
 from ...pipeline.codec import formerly
 from ..geometry import Array, length, surface
 from ..geometry.fitting import Fixations
 from ..geometry.readout import Readout
 from ..geometry.uncertainty import Displacement, HeadRange, disagreement_error_mm
 from ..messages import Gaze, Rays, Surface
+from .eye_choice import EyeChoice, chosen_eyes, with_eyes
 
+LOOKING_AWAY = Missing("looking_away")
 LEAST_GAP = 2.4  # what the noise alone parts the eyes by, however well a short calibration was fitted
 # From simulated people: the radius that holds nine errors in ten, and the head turn that adds as much again.
 # That turn grows with the sway that calibration saw.
@@ -75,13 +78,15 @@ def geometry_of(inputs: Sequence[Rays]) -> tuple[Array, Array, Array]:
 class Plane:
     """Meets rays with one calibrated surface."""
 
-    def __init__(self, mapping: Mapping) -> None:
-        self._mapping = mapping
+    def __init__(self, mapping: Mapping, eye: EyeChoice) -> None:
+        self._mapping, self._eyes = mapping, chosen_eyes(eye, mirrored=mapping.mirrored)
         self._displacement = Displacement(mapping.head_range) if mapping.head_range else None
         self._turn, self._kappa = surface.surface_from_camera(mapping.pose), surface.kappa_in_head(mapping.pose)
 
-    def meet(self, rays: Rays, t: float) -> Gaze | None:
-        mapping, turn = self._mapping, self._turn
+    def meet(self, rays: Rays, t: float) -> Gaze | Missing:
+        mapping, turn, rays = self._mapping, self._turn, with_eyes(rays, self._eyes)
+        if not any(rays.open):
+            return Missing("blink")
         origins_mm = rays.origins_mm @ turn.T + mapping.pose[surface.SHIFT]
         directions = surface.visual_axes(rays.axes, rays.camera_from_head, self._kappa) @ turn.T
         shares = surface.eye_shares(rays.sigmas_rad, np.array(rays.open))
@@ -90,7 +95,7 @@ class Plane:
         head_deg = surface.head_angles_deg(turn @ rays.camera_from_head)
         turned_deg = math.dist(head_deg, mapping.mean_head_deg)
         if not (sigma_mm := float(mapping.noise * length(shares * rays.sigmas_rad) * -head_mm[2])) > 0:
-            return None
+            return LOOKING_AWAY
         point_mm = shares @ points_mm
         correction_mm, share = self._correction_mm(rays, point_mm, head_mm, turned_deg)
         turn_ratio = turned_deg / (MIN_TURN_SCALE_DEG + TURN_PER_SWAY * mapping.head_sway_deg)
@@ -108,7 +113,7 @@ class Plane:
             head_deg = -head_deg[0], head_deg[1], -head_deg[2]
         x, y = (shares @ points).tolist()
         if not (shares @ directions[:, 2] > surface.GRAZING and math.isfinite(x + y + error_mm)):
-            return None
+            return LOOKING_AWAY
         eyes = [(point[0], point[1]) if seen else None for point, seen in zip(points.tolist(), rays.open, strict=True)]
         left, right = reversed(eyes) if mapping.mirrored else eyes
         return Gaze(
