@@ -125,7 +125,7 @@ class LiveCalibration:
     def clear(self) -> None:
         """Forgets the looks that were collected, and ends those that are under way."""
         with self._lock:
-            for each in [each for each in self._collections if each.revision is not None]:
+            for each in [each for each in self._collections if each.detector or each.revision is not None]:
                 each.fail("The calibration was cleared.")
             self.collected = {}
             self._stop_measuring()

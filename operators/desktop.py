@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from ..pipeline import InputError
@@ -17,14 +19,45 @@ def open_desktop(monitor: int | None) -> "Monitor":
         with needing("desktop"):
             _check_desktop()
             import pynput.mouse  # noqa: F401 - it connects as it is imported
-            from screeninfo import get_monitors
+            import screeninfo  # noqa: F401
     except ImportError as error:
-        raise InputError(f"Cannot reach the desktop {os.environ.get('DISPLAY', '')}. Check DISPLAY.") from error
+        raise _unreachable() from error
     use_real_pixels()
-    monitors = sorted(get_monitors(), key=lambda each: not each.is_primary)
+    with monitor_finder() as find:
+        monitors = find()
     if (monitor or 1) > len(monitors):
         raise InputError(f"There is no monitor {monitor}. Set the node's monitor from 1 to {len(monitors)}.")
     return monitors[(monitor or 1) - 1]
+
+
+@contextmanager
+def monitor_finder() -> Iterator[Callable[[], list["Monitor"]]]:
+    """Gives a function that lists the monitors as they are now, with the primary first."""
+    from screeninfo import Monitor, get_monitors
+
+    if sys.platform in ("win32", "darwin"):
+        yield lambda: sorted(get_monitors(), key=lambda each: not each.is_primary)
+        return
+    # On X11, screeninfo leaks 30 kB a call, and misses the monitors that `xrandr --setmonitor` defines.
+    from Xlib.display import Display
+    from Xlib.error import DisplayError
+
+    def find() -> list[Monitor]:
+        return [
+            Monitor(
+                *(each.x, each.y, each.width_in_pixels, each.height_in_pixels),
+                *(each.width_in_millimeters, each.height_in_millimeters),
+                name=display.get_atom_name(each.name),
+            )
+            for each in sorted(display.screen().root.xrandr_get_monitors().monitors, key=lambda each: not each.primary)
+        ]
+
+    try:
+        display = Display()
+    except DisplayError as error:
+        raise _unreachable() from error
+    with closing(display):
+        yield find
 
 
 def use_real_pixels() -> None:
@@ -33,6 +66,10 @@ def use_real_pixels() -> None:
         import ctypes
 
         ctypes.windll.shcore.SetProcessDpiAwareness(2)
+
+
+def _unreachable() -> InputError:
+    return InputError(f"Cannot reach the desktop {os.environ.get('DISPLAY', '')}. Check DISPLAY.")
 
 
 def _check_desktop() -> None:

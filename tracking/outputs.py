@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..calibration.profiles import config_folder
 from ..formats.tables import events_beside
 from ..operators.requests import Requester
 from ..operators.sinks.bids_names import SUFFIX as BIDS_SUFFIX
@@ -15,7 +16,7 @@ from ..operators.sources.recording_format import MARKERS_FILE
 from ..pipeline import InputError
 from ..pipeline.errors import suggest
 from ..pipeline.files import check_distinct
-from ..pipeline.graph import Graph
+from ..pipeline.graph import Graph, Node
 from ..pipeline.graph.catalog import find_operator, installed_operators
 from ..pipeline.writer import FileWriter
 from .inputs import Input, files_read, files_written, recording_of
@@ -62,8 +63,12 @@ class Outputs:
         """
         graph = tracker.prepare(source, lambda graph: edit(self._added_to(graph, scripted)))
         check_distinct([tracker.profile_path, *files_read(graph), *kept], files_written(graph))
-        graph = _filled(graph, FileSink, "run", lambda: json.dumps(run_record(tracker, graph)))
-        return _filled(graph, FileWriter, "overwrite", lambda: True) if self.overwrite else graph
+        graph = _filled(graph, graph.of_kind(FileSink), "run", lambda: json.dumps(run_record(tracker, graph)))
+        if pointers := graph.using("pointer"):  # its user could not start the run again
+            graph = _filled(graph, pointers, "settings", lambda: config_folder() / "pointer.json")
+            graph = _filled(graph, graph.using("camera", "stream"), "wait", lambda: True)
+            graph = _filled(graph, graph.using("stream"), "endless", lambda: True)
+        return _filled(graph, graph.of_kind(FileWriter), "overwrite", lambda: True) if self.overwrite else graph
 
     def _added_to(self, graph: Graph, scripted: bool) -> Graph:
         files = [(_sink_for(Path(path)), Path(path)) for path in self.files]
@@ -129,8 +134,8 @@ def _protocol(name: str) -> str:
     return name.lower()
 
 
-def _filled(graph: Graph, kind: type, parameter: str, value: Callable[[], object]) -> Graph:
-    """Sets the parameter on each node of that kind that lacks it."""
-    nodes = [node for node in graph.of_kind(kind) if parameter not in node.parameters]
+def _filled(graph: Graph, nodes: list[Node], parameter: str, value: Callable[[], object]) -> Graph:
+    """Sets the parameter on each of those nodes that lacks it."""
+    nodes = [node for node in nodes if parameter not in node.parameters]
     given = {parameter: value()} if nodes else {}
     return graph.with_nodes(*(replace(node, parameters=node.parameters | given) for node in nodes))

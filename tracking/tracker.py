@@ -62,7 +62,8 @@ class Tracker:
     `graph` is a shipped name or a path. `settings` maps "node.parameter" to a value. `placement` is "each" or a
     placement file, and `host` says which of that file's hosts this is. With `clicks`, tracking also learns
     from the mouse, or from a recording's click log, and keeps each better fit in the `profile` file, which may be new.
-    With `update_profile`, so does a calibration that a client makes during a run.
+    With `update_profile`, so does a calibration that a client makes during a run. A run with the pointer always
+    keeps its calibrations there.
     """
 
     def __init__(
@@ -187,10 +188,11 @@ class Tracker:
         Requests to calibrate go to `handler`, or else to one that is made for the run.
         """
         uncalibrated = not (handler or self.profile) and any(node.learns for node in graph.nodes.values())
+        updating = self._updating or bool(graph.using("pointer"))
         if handler is None and graph.of_kind(Requester) and self.leads(graph):
             from .requests import RequestHandler
 
-            handler = RequestHandler(graph, self.profile, self.profile_path if self._updating else None)
+            handler = RequestHandler(graph, self.profile, self.profile_path if updating else None)
         nodes, control = list(graph.nodes.values()), handler.control if handler else None
         if self._placement is None:
             packets = runtime.run(graph, realtime=realtime, control=control)
@@ -213,7 +215,7 @@ class Tracker:
                 yield packet
                 if handler:
                     handler.see(packet)
-        if (self._clicks or self._updating) and self.profile_path and self.profile_path.exists():
+        if (self._clicks or updating) and self.profile_path and self.profile_path.exists():
             self.profile = load_for(self.graph, self.profile_path)
 
     def isolate(self, graph: Graph) -> None:

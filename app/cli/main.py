@@ -27,6 +27,7 @@ from . import (
     lens,
     listen,
     ops,
+    pointer,
     quality,
     render,
     report,
@@ -47,7 +48,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    demo.demo, studio.studio, doctor.doctor,
+    demo.demo, studio.studio, pointer.pointer, doctor.doctor,
     calibrate.calibrate, forget_clicks.forget_clicks, run.run, listen.listen, check.check, bench.bench, bench.compare,
     ops.ops, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
     events.events, validate.validate, report.report, batch.batch, trials.trials, quality.quality, render.render,

@@ -1,1 +1,1 @@
-"""Works the mouse by gaze. Points are complex numbers: pixels of one monitor, from its top left."""
+"""Works the mouse by gaze. Points are complex numbers: pixels of the whole desktop, from its top left."""

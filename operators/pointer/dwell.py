@@ -1,34 +1,41 @@
-"""Tells when the gaze has rested long enough to mean something."""
+"""Tells where the gaze rests, and for how long it has."""
+
+from collections import deque
+from statistics import median
 
 MAX_GAP_S = 0.35  # a blink pauses a dwell; a longer gap starts it afresh
-STRAYS = 2  # frames in a row outside the radius, before the gaze counts as having moved
+RECENT = 5  # frames, whose median says whether the gaze has moved. Noise alone then seldom ends a dwell.
 
 
 class Dwell:
     def __init__(self, radius_px: float) -> None:
-        self.centre_px, self.held_s = 0j, 0.0
+        self.radius_px, self.centre_px, self.held_s = radius_px, 0j, 0.0
         self.spent = False  # it has acted, and the gaze must move before it acts again
-        self._radius_px, self._count, self._strays = radius_px, 0, 0
-        self._t: float | None = None
-        self._seen_s = 0.0
+        self._recent = deque[tuple[complex, float]](maxlen=RECENT)  # each point, and the time that it adds
+        self._count, self._seen_s, self._lost = 0, 0.0, True
 
-    def restart(self) -> None:
-        self._count = 0
+    def restart(self, delay_s: float) -> None:
+        """Starts again after the delay, or as soon as the gaze moves."""
+        self.held_s, self.spent = -delay_s, False
 
     def lose(self) -> None:
-        self._t = None
+        self._lost = True
 
     def add(self, point_px: complex, t: float) -> bool:
-        """Returns whether the point belongs to the dwell."""
+        """Returns whether a new dwell has begun."""
         if t - self._seen_s > MAX_GAP_S:
-            self.held_s, self._t = 0, None
-        step_s = 0 if self._t is None else t - self._t
-        self._t = self._seen_s = t
-        if self._count and abs(point_px - self.centre_px) <= self._radius_px:
-            self._count, self._strays, self.held_s = self._count + 1, 0, self.held_s + step_s
-            self.centre_px += (point_px - self.centre_px) / self._count
-            return True
-        self._strays += 1
-        if self._strays >= STRAYS or not self._count:
-            self.centre_px, self.held_s, self.spent, self._count, self._strays = point_px, 0, False, 1, 0
-        return False
+            self.held_s, self._lost = 0, True
+        step_s = 0 if self._lost else t - self._seen_s
+        self._seen_s, self._lost = t, False
+        self._recent.append((point_px, step_s))
+        now_px = complex(median(each.real for each, _ in self._recent), median(each.imag for each, _ in self._recent))
+        if self._count and abs(now_px - self.centre_px) <= self.radius_px:
+            self.held_s += step_s
+            if abs(point_px - self.centre_px) <= 2 * self.radius_px:
+                self._count = self._count + 1 if self.held_s > 0 else RECENT
+                self.centre_px += (point_px - self.centre_px) / self._count
+            return False
+        arrived = [each for each in self._recent if abs(each[0] - now_px) <= self.radius_px] or [(now_px, 0)]
+        self.centre_px, self._count = sum(each for each, _ in arrived) / len(arrived), len(arrived)
+        self.held_s, self.spent = sum(each_s for _, each_s in arrived[1:]), False
+        return True

@@ -1,8 +1,9 @@
-"""Where the controls are, in fractions of the monitor. They are large, because a webcam's gaze is coarse."""
+"""What the pointer shows, and where. The controls are large, because a webcam's gaze is coarse."""
 
-from typing import NamedTuple
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
 
-ZOOM = 4
+T = TypeVar("T")
 
 
 class Box(NamedTuple):
@@ -11,37 +12,66 @@ class Box(NamedTuple):
     width: float
     height: float
 
-    def holds(self, x: float, y: float) -> bool:
-        return 0 <= x - self.left < self.width and 0 <= y - self.top < self.height
+    @classmethod
+    def around(cls, middle: complex, width: float, height: float) -> "Box":
+        return cls(middle.real - width / 2, middle.imag - height / 2, width, height)
 
-    def in_pixels(self, size_px: tuple[int, int]) -> tuple[int, int, int, int]:
-        left, top, width, height = (round(value * size_px[index % 2]) for index, value in enumerate(self))
-        return left, top, width, height
+    @property
+    def middle(self) -> complex:
+        return self.at(0.5, 0.5)
+
+    def at(self, x: float, y: float) -> complex:
+        """Returns the point at these fractions of the box."""
+        return complex(self.left + x * self.width, self.top + y * self.height)
+
+    def part(self, fractions: "Box") -> "Box":
+        corner = self.at(fractions.left, fractions.top)
+        return Box(corner.real, corner.imag, fractions.width * self.width, fractions.height * self.height)
+
+    def nearest(self, point: complex) -> complex:
+        """Returns the pixel of the box that is nearest to the point."""
+        x = min(max(point.real, self.left), self.left + self.width - 1)
+        return complex(x, min(max(point.imag, self.top), self.top + self.height - 1))
+
+    def distance(self, point: complex) -> float:
+        return abs(point - self.nearest(point))
+
+
+class Tile(NamedTuple):
+    """A tile is something to choose: a tab, an entry of a menu, or a key."""
+
+    text: str
+    box: Box
+    lit: bool = False
+    progress: float = 0
 
 
 class View(NamedTuple):
-    """A view is what the window should show."""
+    """A view is what the windows should show. The sheet is the ground of the tiles, the lens, the dot or the note."""
 
-    caption: str = ""
-    menu: tuple[str, ...] = ()  # the tiles' words
-    chosen: int | None = None
-    progress: float = 0
-    zoomed: Box | None = None
-    target: bool = False
-
-
-SCREEN = Box(-0.03, -0.03, 1.06, 1.06)  # a look further off is at something else
-TAB, TAB_REACH = Box(0.965, 0.42, 0.035, 0.16), Box(0.95, 0.36, 0.17, 0.28)
-MENU, LENS = Box(0.14, 0.22, 0.72, 0.56), Box(0.2, 0.15, 0.6, 0.7)
-ACTIONS = "click", "right", "double", "drag", "scroll", "zoom", "drift", "pause"
-TILES = [
-    Box(MENU.left + column * MENU.width / 4, MENU.top + row * MENU.height / 2, MENU.width / 4, MENU.height / 2)
-    for row in range(2)
-    for column in range(4)
-]
+    tabs: tuple[Tile, ...] = ()
+    sheet: Box | None = None
+    tiles: tuple[Tile, ...] = ()
+    zoomed: Box | None = None  # the part of the desktop that fills the sheet
+    dot_px: tuple[float, float] | None = None
+    note: str = ""
+    ring: tuple[int, int, int] | None = None  # a dwell's place, and how many of the pips around it are lit
 
 
-def around(x: float, y: float) -> Box:
-    """Returns the part of the monitor that the lens shows for this point."""
-    width, height = LENS.width / ZOOM, LENS.height / ZOOM
-    return Box(min(max(x - width / 2, 0), 1 - width), min(max(y - height / 2, 0), 1 - height), width, height)
+# A task takes one step for each frame. It yields what to show meanwhile, and is closed if it is interrupted.
+Task: TypeAlias = Generator[View, None, T]
+
+PIPS = 8
+# These are fractions of a monitor.
+TABS = Box(0.965, 0.27, 0.035, 0.2), Box(0.965, 0.53, 0.035, 0.2)
+MENU, LENS, NOTE = Box(0.1, 0.22, 0.8, 0.56), Box(0.1, 0.02, 0.8, 0.96), Box(0.1, 0.42, 0.8, 0.16)
+KEYBOARDS = Box(0, 0.62, 1, 0.38), Box(0, 0, 1, 0.38)
+REACH, MARGIN = 0.045, 0.07  # of its width: how far beside a tile, and beyond the lens or the edge, a look still counts
+
+
+def in_two_rows(words: Sequence[str], sheet: Box, lit: Sequence[str] = ()) -> tuple[Tile, ...]:
+    columns = len(words) // 2
+    boxes = (
+        sheet.part(Box(column / columns, row / 2, 1 / columns, 1 / 2)) for row in (0, 1) for column in range(columns)
+    )
+    return tuple(Tile(word, box, word in lit) for word, box in zip(words, boxes, strict=True))

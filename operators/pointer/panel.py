@@ -6,15 +6,15 @@ from ...pipeline import InputError
 from ..windows import WindowProcess
 from .layout import View
 
+WINDOW = f"{__package__}.window"
 PATIENCE_S = 2
 
 
 class Panel:
-    def __init__(self, origin_px: tuple[int, int], size_px: tuple[int, int]) -> None:
-        self._command = f"{__package__}.window", *origin_px, *size_px
+    def __init__(self) -> None:
         self._wanted = self._shown = View()
         self._changed, self._closing = Condition(), False
-        self._window = WindowProcess(*self._command)
+        self._window = WindowProcess(WINDOW)
         if not self._window.draw(View()):
             self._window.close()
             raise InputError("The pointer's menu cannot be shown. It needs tkinter (python3-tk on Debian) and mss.")
@@ -27,8 +27,9 @@ class Panel:
                 self._wanted = view
                 self._changed.notify_all()
 
-    def wait(self) -> None:
-        """Waits until the screen shows the latest view."""
+    def show_now(self, view: View) -> None:
+        """Returns once the screen shows it."""
+        self.show(view)
         with self._changed:
             self._changed.wait_for(lambda: self._shown == self._wanted, PATIENCE_S)
 
@@ -52,4 +53,4 @@ class Panel:
                     self._changed.notify_all()
             elif not self._closing:  # its user could not start it again
                 self._window.close()
-                self._window = WindowProcess(*self._command)
+                self._window = WindowProcess(WINDOW)

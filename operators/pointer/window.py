@@ -1,7 +1,10 @@
-"""Draws the controls."""
+"""Draws the controls. Its windows take no focus, and no window manager moves them."""
 
-import sys
+import cmath
+import math
+import time
 import tkinter as tk
+from itertools import zip_longest
 from typing import Any
 
 import cv2
@@ -9,104 +12,145 @@ import numpy as np
 from mss import MSS
 
 from ..desktop import use_real_pixels
+from ..geometry import Array
 from ..windows import draw_views
-from .layout import LENS, MENU, TAB, TILES, Box, View
+from .layout import PIPS, Box, Tile, View
 
 GREY, DARK, AMBER, WHITE = "#808080", "#26282d", "#ffbe00", "#ffffff"  # mid-grey keeps the light on the face
-TARGET = Box(0.44, 0.4, 0.12, 0.2)
+RING_PX, PIP_PX = 40, 12
+REPAINT_S = 0.05  # for the programs under a window that has gone
+
+
+class Pane(tk.Canvas):
+    """A pane is a window of its own."""
+
+    def __init__(self, root: tk.Tk) -> None:
+        self._window = tk.Toplevel(root)
+        self._window.withdraw()
+        self._window.overrideredirect(True)
+        self._window.attributes("-topmost", True)
+        super().__init__(self._window, background=GREY, highlightthickness=0)
+        self.pack(fill="both", expand=True)
+        self.box: Box | None = None
+
+    def put(self, box: Box | None) -> None:
+        """Shows it there, above all others, or hides it."""
+        if box and box != self.box:
+            left, top, width, height = map(round, box)
+            self._window.geometry(f"{width}x{height}+{left}+{top}")
+            self._window.update_idletasks()  # or raising the window would cancel the move
+            self._window.deiconify()
+        if box:
+            self._window.lift()
+        elif self.box:
+            self._window.withdraw()
+        self.box = box
+
+    def draw_tile(self, tile: Tile, *, upright: bool) -> None:
+        assert self.box
+        left, top, width, height = tile.box.left - self.box.left, tile.box.top - self.box.top, *tile.box[2:]
+        ground, ink, gap = (AMBER if tile.lit else DARK), (DARK if tile.lit else WHITE), 0 if upright else 3
+        self.create_rectangle(left + gap, top + gap, left + width - gap, top + height - gap, fill=ground, width=0)
+        size_px = width / 2.2 if upright else min(width, height) / (3 if len(tile.text) == 1 else 7.5)
+        x, y, bar = left + width / 2, top + height / 2, DARK if tile.lit else AMBER
+        self.create_text(x, y, text=tile.text, fill=ink, font=_font(size_px), angle=90 * upright, justify="center")
+        if upright and tile.progress:
+            for edge in (left, left + width - 8):
+                self.create_rectangle(
+                    edge, top + height * (1 - tile.progress), edge + 8, top + height, fill=bar, width=0
+                )
+        elif tile.progress:
+            start, below = x - 0.3 * width, y + 0.22 * height
+            self.create_rectangle(start, below, start + 0.6 * width, below + 10, fill=GREY, width=0)
+            self.create_rectangle(start, below, start + 0.6 * width * tile.progress, below + 10, fill=bar, width=0)
 
 
 class Window:
-    def __init__(self, left_px: int, top_px: int, width_px: int, height_px: int) -> None:
-        self._origin_px, self._size_px = (left_px, top_px), (width_px, height_px)
-        self._root = tk.Tk()
+    def __init__(self) -> None:
+        self._root = tk.Tk(className="gazepipe")
         self._root.withdraw()
-        self._tab, self._sheet = self._canvas(), self._canvas()
-        self._view: View | None = None
+        self._sheet, self._tabs = Pane(self._root), [Pane(self._root) for _ in range(2)]
+        # Tk has no see-through windows on X11, so the ring is made of small ones, and its middle stays free.
+        self._pips = [Pane(self._root) for _ in range(PIPS)]
+        self._view = View()
+        self._desktop: tuple[complex, Array] | None = None  # its corner, and how it looked before the lens came
 
     def run(self) -> None:
-        draw_views(self._root, self._draw_fields)
+        draw_views(self._root, self._draw)
 
-    def _draw_fields(self, fields: Any) -> None:
-        view = View(*fields)
-        self._draw(view._replace(zoomed=view.zoomed and Box(*view.zoomed)))
-
-    def _draw(self, view: View) -> None:
-        if view == self._view:
-            self._tab.winfo_toplevel().lift()
-            return
+    def _draw(self, fields: Any) -> None:
+        tabs, sheet, tiles, zoomed, *rest = fields
+        tabs, tiles = (tuple(Tile(text, Box(*box), *more) for text, box, *more in each) for each in (tabs, tiles))
+        before, view = self._view, View(tabs, sheet and Box(*sheet), tiles, zoomed and Box(*zoomed), *rest)
         self._view = view
-        width_px, height_px = self._place(self._tab, TAB)
-        paused = view.caption == "paused"
-        self._tab.configure(background=AMBER if paused else DARK)
-        self._tab.create_text(
-            width_px / 2, height_px / 2, text=view.caption, angle=90, fill=DARK if paused else WHITE, font=self._font()
+        if view.zoomed and not before.zoomed:
+            self._photograph()
+        if view == before or view._replace(ring=None) != before._replace(ring=None):
+            if view._replace(tabs=(), ring=None) != before._replace(tabs=(), ring=None):
+                self._draw_sheet(view)
+            self._sheet.put(view.sheet)
+            for pane, tab in zip_longest(self._tabs, view.tabs):
+                pane.put(tab and tab.box)
+                if tab:
+                    pane.delete("all")
+                    pane.draw_tile(tab, upright=True)
+        self._draw_ring(view.ring)
+
+    def _draw_sheet(self, view: View) -> None:
+        (sheet := self._sheet).delete("all")
+        sheet.put(box := view.sheet)
+        if not view.zoomed:
+            self._desktop = None
+        if not box:
+            return
+        for tile in view.tiles:
+            sheet.draw_tile(tile, upright=False)
+        if view.zoomed:
+            self._draw_lens(view.zoomed, box)
+        size_px, x, y = box.width / 50, box.width / 2, box.height / 2
+        if view.dot_px:
+            x, y = view.dot_px[0] - box.left, view.dot_px[1] - box.top
+            for radius_px, colour in ((18, WHITE), (4, DARK)):
+                sheet.create_oval(x - radius_px, y - radius_px, x + radius_px, y + radius_px, fill=colour, width=0)
+            size_px, y = box.height / 26, y - 18 - box.height / 20
+        sheet.create_text(
+            x, y, text=view.note, fill=WHITE, font=_font(size_px), width=0.95 * box.width, justify="center"
         )
-        if view.menu:
-            self._draw_menu(view)
-        elif view.zoomed:
-            self._draw_lens(view.zoomed)
-        elif view.target:
-            x, y = (side_px / 2 for side_px in self._place(self._sheet, TARGET))
-            for radius_px, colour in ((y / 4, WHITE), (y / 16, DARK)):
-                self._sheet.create_oval(x - radius_px, y - radius_px, x + radius_px, y + radius_px, fill=colour)
-        else:
-            self._sheet.winfo_toplevel().withdraw()
 
-    def _draw_menu(self, view: View) -> None:
-        self._place(self._sheet, MENU)
-        for index, (word, tile) in enumerate(zip(view.menu, TILES, strict=True)):
-            x, y, width, height = tile._replace(left=tile.left - MENU.left, top=tile.top - MENU.top).in_pixels(
-                self._size_px
-            )
-            self._sheet.create_rectangle(x + 4, y + 4, x + width - 4, y + height - 4, fill=DARK, width=0)
-            self._sheet.create_text(x + width / 2, y + height / 2, text=word, fill=WHITE, font=self._font())
-            if index == view.chosen:
-                left, top = x + width * 0.2, y + height * 0.62
-                self._sheet.create_rectangle(
-                    left, top, left + width * 0.6 * view.progress, top + 8, fill=AMBER, width=0
-                )
-
-    def _draw_lens(self, zoomed: Box) -> None:
-        left, top, width, height = zoomed.in_pixels(self._size_px)
+    def _photograph(self) -> None:
+        for pane in (self._sheet, *self._pips):
+            pane.put(None)
+        self._root.winfo_pointerxy()  # a round trip, so that they have gone
+        time.sleep(REPAINT_S)
         with MSS() as screen:
-            part = {
-                "left": self._origin_px[0] + left,
-                "top": self._origin_px[1] + top,
-                "width": width,
-                "height": height,
-            }
-            shot = np.asarray(screen.grab(part))[..., :3]
-        size_px = self._place(self._sheet, LENS)
-        enlarged = cv2.imencode(".ppm", cv2.resize(shot, size_px, interpolation=cv2.INTER_CUBIC))[1]
-        self._picture = tk.PhotoImage(data=enlarged.tobytes())  # Tk does not keep it alive
+            whole = screen.monitors[0]
+            self._desktop = complex(whole["left"], whole["top"]), np.asarray(screen.grab(whole))
+
+    def _draw_lens(self, zoomed: Box, lens: Box) -> None:
+        assert self._desktop
+        (corner_px, desktop), zoom = self._desktop, lens.width / zoomed.width
+        # OpenCV counts from the middle of a pixel, and so does the mouse.
+        shift_px = zoom * (corner_px - zoomed.at(0, 0))
+        lens_from_desktop = np.array([[zoom, 0, shift_px.real], [0, zoom, shift_px.imag]])
+        size_px = round(lens.width), round(lens.height)
+        enlarged = cv2.warpAffine(desktop, lens_from_desktop, size_px, borderValue=(128,) * 4)
+        # Tk does not keep the picture alive.
+        self._picture = tk.PhotoImage(data=cv2.imencode(".ppm", enlarged[..., :3])[1].tobytes())
         self._sheet.create_image(0, 0, image=self._picture, anchor="nw")
         self._sheet.create_rectangle(0, 0, *size_px, outline=AMBER, width=8)
 
-    def _canvas(self) -> tk.Canvas:
-        window = tk.Toplevel(self._root)
-        window.withdraw()
-        window.overrideredirect(True)
-        window.attributes("-topmost", True)
-        canvas = tk.Canvas(window, background=GREY, highlightthickness=0)
-        canvas.pack(fill="both", expand=True)
-        return canvas
+    def _draw_ring(self, ring: tuple[int, int, int] | None) -> None:
+        x, y, lit = ring or (0, 0, 0)
+        for number, pip in enumerate(self._pips):
+            place_px = complex(x, y) + cmath.rect(RING_PX, math.tau * (number / PIPS - 1 / 4))
+            pip.configure(background=AMBER if number < lit else GREY, highlightthickness=2, highlightbackground=DARK)
+            pip.put(ring and Box.around(place_px, PIP_PX, PIP_PX))
 
-    def _place(self, canvas: tk.Canvas, box: Box) -> tuple[int, int]:
-        """Shows it there, empty, and returns its size."""
-        left, top, width, height = box.in_pixels(self._size_px)
-        window = canvas.winfo_toplevel()
-        window.geometry(f"{width}x{height}+{self._origin_px[0] + left}+{self._origin_px[1] + top}")
-        window.update_idletasks()  # or raising the window would cancel the move
-        window.deiconify()
-        window.lift()
-        canvas.delete("all")
-        return width, height
 
-    def _font(self) -> tuple[str, int]:
-        return "Helvetica", -round(self._size_px[1] / 32)
+def _font(size_px: float) -> tuple[str, int]:
+    return "Helvetica", -round(size_px)
 
 
 if __name__ == "__main__":
     use_real_pixels()
-    Window(*map(int, sys.argv[1:])).run()
+    Window().run()

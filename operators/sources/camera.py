@@ -28,6 +28,8 @@ class Camera(FrameSource):
     """The camera gives the nearest size that it has."""
     height_px: PositiveInt = 720
     fps: PositiveFloat = 30
+    wait: bool = False
+    """Whether to wait for a camera that is absent at the start. It is true in a run with the pointer."""
 
     @property
     def compressed(self) -> bool:
@@ -35,7 +37,7 @@ class Camera(FrameSource):
 
     def open(self) -> None:
         self._device, self._in_use = cv2.VideoCapture(), Lock()
-        if not ((opened := self._connect()) and self._take()):
+        if not (((opened := self._connect()) and self._take()) or self.wait):
             self._device.release()
             raise InputError(f"Camera {self.number} cannot be opened: {why_dark(self.number, opened=opened)}")
 

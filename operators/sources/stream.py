@@ -32,11 +32,16 @@ class Stream(FrameSource):
     timeout_s: PositiveFloat = 5
     endless: bool = False
     """Also reconnect when the sender ends the stream in good order."""
+    wait: bool = False
+    """Whether to wait for a stream that is absent at the start. It is true in a run with the pointer."""
 
     def open(self) -> None:
         try:
             self._container: InputContainer | None = self._connect()
         except av.FFmpegError as error:
+            if self.wait:
+                self._container = None
+                return
             # FFmpeg's own message holds the whole URL, password and all.
             raise InputError(
                 f"Cannot open {self._name}: {error.strerror}. Check the address, and that it is on."

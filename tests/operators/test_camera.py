@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gazepipe import InputError, RunError
+from gazepipe import InputError, Outputs, RunError, Tracker
 from gazepipe.app.cli import doctor
 from gazepipe.operators.sources import camera, devices
 from gazepipe.operators.sources.camera import MJPEG, Camera
@@ -93,6 +93,14 @@ def test_a_camera_is_picked_up_again(webcam, caplog):
     webcam.file.touch()
     assert next(captures).value.lens.size_px == (1280, 720)
     assert not source.trouble
+
+
+def test_a_run_with_the_pointer_waits_for_a_camera_that_is_absent_at_the_start(webcam):
+    webcam.file.unlink()
+    (source := Outputs(pointer=True).prepare(Tracker(), 0).sources[0].build()).open()
+    assert next(captures := source.read()).value == Missing("no_camera")
+    webcam.file.touch()
+    assert next(captures).value.lens.size_px == (1280, 720)
 
 
 def test_a_stalled_camera_is_not_released_under_its_reader(webcam):

@@ -121,6 +121,12 @@ def test_a_streams_name_holds_no_secret(rest):
     assert stream_name(f"rtsp://{rest}") in ("rtsp stream from cam", "rtsp stream")
 
 
+def test_a_stream_that_is_absent_at_the_start_can_be_waited_for():
+    with closing(Stream(url=f"http://127.0.0.1:{free_port()}/v", wait=True)) as stream:
+        stream.open()
+        assert next(stream.read()).value.reason == "no_camera"
+
+
 def test_a_streams_credentials_stay_out_of_errors():
     port = free_port()
     with pytest.raises(InputError, match=f"127.0.0.1:{port}") as error:

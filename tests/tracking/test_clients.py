@@ -2,8 +2,6 @@
 
 import json
 import socket
-import subprocess
-import time
 from contextlib import contextmanager
 
 import msgpack
@@ -12,10 +10,9 @@ import zmq
 from pupil_labs.pupil_core_network_client import Device
 from pygaze._eyetracker.opengaze import OpenGazeTracker
 
-from gazepipe import Session
 from gazepipe.formats.profile import Profile
 from gazepipe.pipeline.sockets import connected
-from tests.calibration.live_person import DOTS, SIZES, miss_mm, watching
+from tests.calibration.live_person import DOTS, miss_mm, watching
 from tests.operators.sinks.test_opengaze import read
 from tests.scripted import address, three_free_ports
 from tests.support import desktop, free_port, gazepipe, lines, rows, started, wait_until
@@ -94,31 +91,6 @@ def test_a_clients_calibration_is_where_clicks_start_from_and_stays_off_their_fi
             assert error_mm() < 10
         assert profile.exists() == bool(more)
     assert Profile.load(profile).measurements.keys() == {"rays"}
-
-
-def test_shut_eyes_have_the_pointer_correct_the_runs_drift(live_person, tmp_path):
-    pytest.importorskip("tkinter")
-    with Session(live_person.graph, **SIZES) as session:
-        for dot in DOTS:
-            live_person.look_at(dot)
-            session.collect(*dot)
-        session.fit()
-        session.save(profile := tmp_path / "me.json")
-    saved, live_person.slip = profile.read_text(), (0.06, -0.08)  # 40 mm
-    with (
-        desktop((1000, 600)) as display,
-        running(live_person, "--pointer", "--profile", profile, display=display) as error_mm,
-    ):
-        assert error_mm() > 30
-        live_person.do("blink")
-        time.sleep(3)
-        live_person.look_at((0.5, 0.5))
-        wait_until((tmp_path / "g.csv.profile.json").exists)
-        assert error_mm() < 10
-        place = subprocess.check_output(["env", f"DISPLAY={display}", "xdotool", "getmouselocation"], text=True)
-        assert [int(word[2:]) for word in place.split()[:2]] == pytest.approx([300, 420], abs=18)
-    assert profile.read_text() == saved
-    assert [row["kind"] for row in rows(tmp_path / "g.events.csv")] == ["drift"]
 
 
 def test_open_gaze_keeps_to_a_clients_times_and_reports_true_results(live_person):

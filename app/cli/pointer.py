@@ -1,0 +1,41 @@
+import sys
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options
+
+AT_LOGIN = "Only set this command to start at every login, or undo that."
+
+
+def pointer(
+    graph: options.GraphName = "webcam",
+    inputs: options.Inputs = None,
+    profile: Annotated[
+        str, Option(metavar="NAME|FILE", help="If it is new, the pointer calibrates first.")
+    ] = "pointer",
+    settings: options.Settings = None,
+    at_login: Annotated[bool | None, Option("--at-login/--not-at-login", help=AT_LOGIN, show_default=False)] = None,
+) -> None:
+    """Works the mouse and the keyboard by gaze, all day."""
+    from ...tracking.autostart import entry_path, start_at_login
+    from ...tracking.pointing import Pointing
+
+    if at_login is False:
+        entry_path().unlink(missing_ok=True)
+        print("The pointer will not start at login.")
+        return
+    graph = str(Path(graph).absolute()) if Path(graph).is_file() else graph
+    pointing = Pointing(graph, options.read_inputs(inputs), profile, options.read_settings(settings))
+    if not at_login:
+        with suppress(KeyboardInterrupt):  # the usual end
+            pointing.run()
+        return
+    with chdir(Path.home()):  # as at login, where nobody would see a mistake
+        pointing.prepare()
+    command = [sys.executable, "-P", "-m", "gazepipe.app", "pointer", graph, f"--profile={pointing.profile}"]
+    command += [*(f"--input={each}" for each in inputs or ()), *(f"--set={each}" for each in settings or ())]
+    print(f"The pointer will start at login, by {start_at_login(command)}.")
+    print("`gazepipe pointer --not-at-login` undoes that.")
