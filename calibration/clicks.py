@@ -114,7 +114,8 @@ def without_clicks(profile: Profile) -> Profile:
     if profile.explicit == {}:
         raise InputError("This profile was learned from clicks alone, so it has no explicit calibration. Delete it.")
     kept = [index for index, target in enumerate(profile.targets) if not from_plain(Target, target).sigma_mm]
-    measurements = {name: [values[index] for index in kept] for name, values in profile.measurements.items()}
+    measured = {name: profile.measurements_of(name) for name in profile.measurements}
+    measurements = {name: [values[index] for index in kept] for name, values in measured.items()}
     targets = [profile.targets[index] for index in kept]
     return replace(
         profile, nodes=profile.explicit or profile.nodes, targets=targets, measurements=measurements, explicit=None

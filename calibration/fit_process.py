@@ -3,7 +3,9 @@
 import logging
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from logging.handlers import BufferingHandler
 from typing import Any
@@ -21,6 +23,9 @@ from .fixation import Sample
 from .procedure import Calibration
 from .residuals import outcome_of
 
+# A draw loop lets go of the interpreter at each library call, and so stands still while another thread is busy, however
+# short that thread's single steps are. So frames are packed with a pause after each.
+PAUSE_S = 0.0001
 log = logging.getLogger("gazepipe")
 
 
@@ -60,8 +65,11 @@ class FitProcess:
         needed = graph.upstream([graph.output, *(node.name for node in graph.nodes.values() if node.learns)])
         nodes = [node for node in graph.nodes.values() if node.name in needed]
         nodes = [node.stand_in("replay", path="") if node.is_source else node for node in nodes]  # none is read
-        frames = [*(_packed(each, False) for each in samples), *(_packed(each, True) for each in checks)]
-        printed, _ = self._process.communicate(pack((sys.path, to_plain(list[Node], nodes), graph.output, frames)))
+        frames = []
+        for number, sample in enumerate([*samples, *checks]):
+            frames.append(_packed(sample, is_check=number >= len(samples)))
+            time.sleep(PAUSE_S)
+        printed = self._exchange(pack((sys.path, to_plain(list[Node], nodes), graph.output, frames)))
         if self._closed:
             raise CalibrationError("The run has ended.")
         if self._process.returncode:
@@ -77,6 +85,16 @@ class FitProcess:
         self._closed = True
         self._process.kill()
         self._process.wait()
+
+    def _exchange(self, job: bytes) -> bytes:
+        """Writes and reads in one call each. `communicate` would take the interpreter back for every 4 kB."""
+        assert self._process.stdin and self._process.stdout
+        with suppress(OSError), self._process.stdin:  # it has ended, and its status says why
+            self._process.stdin.write(job)
+        with self._process.stdout:
+            printed = self._process.stdout.read()
+        self._process.wait()
+        return printed
 
 
 def _packed(sample: Sample, is_check: bool) -> bytes:
@@ -110,7 +128,9 @@ def _fit(graph: Graph, frames: list[Frame]) -> Fit:
         for error_mm in [held_out.by_target_mm.get(each.target)]
     ]
     return Fit(
-        profile, Outcome(held_out.mean_mm, held_out.mean_deg, residuals, fitted.surface, held_out.unseen), checked
+        profile.encoded(),
+        Outcome(held_out.mean_mm, held_out.mean_deg, residuals, fitted.surface, held_out.unseen),
+        checked,
     )
 
 

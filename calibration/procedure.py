@@ -101,8 +101,8 @@ class Calibration:
         if profile.measurements.keys() != set(self.measured):
             return [], []
         columns = {
-            name: from_plain(list[Missing | self._graph.nodes[name].signature.output], values)  # type: ignore[misc]
-            for name, values in profile.measurements.items()
+            name: from_plain(list[Missing | self._graph.nodes[name].signature.output], profile.measurements_of(name))  # type: ignore[misc]
+            for name in profile.measurements
         }
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         packets = [Packet(Stamp(frame, 0), values) for frame, values in enumerate(rows)]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -54,7 +55,7 @@ def load_for(graph: Graph, path: Path) -> Profile:
         return profile
     old, new = shared_prefix(profile.nodes), shared_prefix(learners)
 
-    def renamed(entries: dict[str, T]) -> dict[str, T]:
+    def renamed(entries: Mapping[str, T]) -> dict[str, T]:
         return {new + name.removeprefix(old): entry for name, entry in entries.items()}
 
     explicit = profile.explicit and renamed(profile.explicit)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -31,14 +32,24 @@ class Profile:
     nodes: dict[str, Learned]
     weights: dict[str, str]  # the SHA-256 of each file of weights that the measurements came through
     targets: list[Any]
-    measurements: dict[str, list[Any]]  # by the node that gave them, one for each target
+    measurements: Mapping[str, list[Any] | str]  # by the node that gave them: one for each target, or those as JSON
     explicit: dict[str, Learned] | None = None  # what `nodes` held before clicks changed it
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # parameters that calibration found, by node
     frames: list[str] = field(default_factory=list)  # the digest of each camera's frames, if a recording made it
 
+    def encoded(self) -> "Profile":
+        """Returns it with its measurements as JSON. They are most of it, so it is then quick to pass on and to save."""
+        texts = {name: each if isinstance(each, str) else _json(each) for name, each in self.measurements.items()}
+        return replace(self, measurements=texts)
+
+    def measurements_of(self, node: str) -> list[Any]:
+        values = self.measurements[node]
+        return json.loads(values, object_hook=array_from_json) if isinstance(values, str) else values
+
     def save(self, path: Path, *, overwrite: bool = False) -> None:
         """Keeps the profile that was there under a numbered name, unless it is the same or `overwrite` is set."""
-        text = json.dumps({"format": FORMAT, "version": VERSION, **to_plain(Profile, self)}, default=array_to_json)
+        document = {"format": FORMAT, "version": VERSION, **to_plain(Profile, self.encoded())}
+        text = _object({name: (_object if name == "measurements" else _json)(each) for name, each in document.items()})
         if digest_of(path) != hashlib.sha256(text.encode()).hexdigest():
             with writing(Output(path, PROFILE, overwrite)) as draft:
                 draft.write_text(text, encoding="utf-8")
@@ -52,6 +63,8 @@ class Profile:
                 raise ValueError(document["format"])
             check_version(path, document["version"], VERSION)
             profile: Profile = from_plain(Profile, document)
+            if any(isinstance(values, str) for values in profile.measurements.values()):
+                raise ValueError("the measurements are no list")
         except MALFORMED as error:
             raise InputError(f"{path} is not a profile, or is damaged. Make one with `gazepipe calibrate`.") from error
         return replace(profile, weights={name: REEXPORTED.get(each, each) for name, each in profile.weights.items()})
@@ -73,6 +86,15 @@ class Profile:
         return graph.with_nodes(
             *(replace(node, state=self.nodes[node.name].state) for node in graph.nodes.values() if node.learns)
         )
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, default=array_to_json)
+
+
+def _object(members: dict[str, str]) -> str:
+    """Joins values that are JSON already."""
+    return "{" + ", ".join(f"{json.dumps(name)}: {text}" for name, text in members.items()) + "}"
 
 
 class ProfileFile:

@@ -35,7 +35,7 @@ class RequestHandler:
     def __init__(self, graph: Graph, profile: Profile | None, update: Path | None = None) -> None:
         import_module("scipy.stats")  # or the run would stall for it at the first look
         self.control = Control(graph)
-        self.live = LiveCalibration(without_state_inputs(graph), profile, self.control)
+        self.live = LiveCalibration(without_state_inputs(graph), profile and profile.encoded(), self.control)
         self._loggers, self._learners = (graph.of_kind(kind) for kind in (CallerEvents, OnlineCalibrator))
         self._file, self._t = ProfileFile(update) if update else None, 0.0
         table = next(iter(graph.using("csv", "jsonl", "parquet", "overlay")), None)

@@ -33,6 +33,14 @@ def test_learners_are_fitted_in_graph_order_and_come_back_from_the_file(load, tm
     assert [packet.values["second"] for packet in run(profile.applied_to(graph))][::2] == [100, 102, 104]
 
 
+def test_an_encoded_profile_is_saved_and_recalled_as_it_was(load, tmp_path):
+    profile = calibrated(graph := load(CHAIN))
+    profile.encoded().save(tmp_path / "p")
+    assert json.loads((tmp_path / "p").read_text())["measurements"] == profile.measurements
+    assert Profile.load(tmp_path / "p") == profile
+    assert Calibration(graph).recall(profile.encoded(), int) == Calibration(graph).recall(profile, int)
+
+
 def test_a_profile_holds_no_picture(load):
     graph = load(
         "nodes:\n  n: {op: toy:Count}\n  paint: {op: toy:Paint, in: n}\n  learn: {op: toy:Memorise, in: paint}"
