@@ -22,7 +22,7 @@ def check_origin(gaze: SavedGaze, recording: Path, targets: Mapping[int, Target]
     """Goes by the digests in the run's record. Without those, it goes by the frames' number and times, and the gaze."""
     cameras = read_description(recording).cameras.values()
     videos = [clips for each in cameras if all(map(Path.exists, clips := each.paths(recording)))]
-    if videos and gaze.record and (digests := _frame_digests(gaze.record)):
+    if videos and gaze.record and (digests := frame_digests(gaze.record)):
         problem = "" if digests & {frames_digest(*clips) for clips in videos} else "its run read other frames"
     else:
         problem = (videos and _differing_frames(gaze, recording, videos)) or _differing_looks(gaze, targets)
@@ -30,7 +30,8 @@ def check_origin(gaze: SavedGaze, recording: Path, targets: Mapping[int, Target]
         raise InputError(f"{gaze.name} did not come from {recording}: {problem}. Give the recording that was tracked.")
 
 
-def _frame_digests(record: Record) -> set[str]:
+def frame_digests(record: Record) -> set[str]:
+    """Identifies the frames that the run read."""
     if "inputs" in record:
         return {digest for each in record["inputs"].values() if (digest := each.get("frames"))}
     paths = []  # 0.2.0 kept only the path, so this holds only while the frames are still there

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..formats.digests import digest_of
-from ..formats.run_record import Record, nodes_of, read_record
+from ..formats.run_record import nodes_of, read_record
 from ..operators.sources.recording_format import TARGETS_FILE
 from ..pipeline import InputError
+from .origin import frame_digests
 from .participants import Paths, Run, each_run, find_runs
 from .quality import Quality
 from .saved import SavedGaze
@@ -85,16 +86,12 @@ def _calibrated(gaze: SavedGaze) -> tuple[tuple[str, float, float] | None, bool]
     """Gives the accuracy that `batch` noted beside the profile, and whether the profile was fitted to these frames."""
     if not (gaze.path and gaze.record and (profile := gaze.record.get("profile")) and profile.get("path")):
         return None, False
-    named, own = Path(profile["path"]), not _frames(gaze.record).isdisjoint(profile.get("frames", ()))
+    named, own = Path(profile["path"]), not frame_digests(gaze.record).isdisjoint(profile.get("frames", ()))
     for path in (named, *(folder / named.name for folder in gaze.path.resolve().parents)):  # the results may have moved
         if digest_of(path) == profile["sha256"] and (record := read_record(path)):
             found = record.get("accuracy")
             return found and ("calibration", found["mean_deg"], found["mean_mm"]), own
     return None, own
-
-
-def _frames(record: Record) -> set[str]:
-    return {each["frames"] for each in record.get("inputs", {}).values() if each.get("frames")}
 
 
 def _precision(gaze: SavedGaze) -> list[tuple[float, float]]:

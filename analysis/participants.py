@@ -9,7 +9,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ..formats.run_record import SUFFIX
+from ..formats.run_record import BATCH_NAME, SUFFIX, read_record
 from ..formats.tables import EVENTS, EVENTS_SUFFIX
 from ..pipeline import InputError
 from ..pipeline.files import head_of
@@ -47,6 +47,9 @@ def find_runs(given: Paths) -> list[Run]:
     root, runs = Path(os.path.commonpath([path if _is_folder(path) else path.parent for path in paths])), list[Run]()
     for path in sorted(tables.values()):
         folders = path.parent.relative_to(root).parts
+        if path.stem == BATCH_STEM:  # the root may be one person's folder, or lie inside it
+            depth = len(Path((read_record(path) or {}).get(BATCH_NAME, "")).parts)
+            folders = path.parent.parts[-depth:] if depth > len(folders) else folders
         by_folder = path.stem == BATCH_STEM and folders
         person, *recording = folders if by_folder else (path.stem, *folders)
         runs.append(Run(person, "/".join(recording), path))

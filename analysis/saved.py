@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -15,7 +16,8 @@ from ..operators.events.areas import Areas
 from ..operators.events.areas_file import Area, read_areas
 from ..operators.events.clock import advance_all
 from ..operators.events.event import Event
-from ..operators.events.fixations import Fixations, Frame
+from ..operators.events.fixations import Fixations
+from ..operators.events.segments import Sample
 from ..operators.geometry import Array
 from ..operators.messages import Surface
 from ..operators.sinks.row import DROPPED, GazePoint
@@ -157,12 +159,19 @@ class SavedGaze:
         visits.areas = list(areas)
         fixations.reset()
         visits.reset()
-        for rows, lazily in self._frames():
-            frames = list(lazily) if areas else lazily
-            yield from fixations.extend(frames)
-            points = zip(frames, self["x"][rows].tolist(), self["y"][rows].tolist(), strict=True) if areas else ()
-            for (seen, sample, _, _), x, y in points:
-                yield from visits.take(sample[0], x, y, seen)
+        views = self._table.views
+        seen = [
+            self.surfaces[view.surface] if view.surface in self.surfaces else Missing(view.status) for view in views
+        ]
+        for rows, covered_s, periods_s in self._parts():
+            t, numbers, samples = self["t"][rows], self["view"][rows], self._samples(rows, seen)
+            follows = self.valid[rows][1:] & (numbers[1:] == numbers[:-1]) & (np.diff(t) <= fixations.max_gap_s)
+            for first, end in pairwise([0, *(np.flatnonzero(~follows) + 1).tolist(), len(rows)]):
+                frame = seen[numbers.item(first)], samples[first], covered_s.item(first), periods_s.item(first)
+                yield from fixations.take(frame, samples[first + 1 : end], periods_s.item(end - 1))
+            columns = (t, self["x"][rows], self["y"][rows], numbers) if areas else ()
+            for time_s, x, y, number in zip(*(column.tolist() for column in columns), strict=True):
+                yield from visits.take(time_s, x, y, seen[number])
         yield from (*fixations.end_of_stream(), *visits.end_of_stream())
         visits.close()
 
@@ -178,21 +187,20 @@ class SavedGaze:
         nodes = nodes_of(self.record, op) if self.record and "inputs" in self.record else []
         return {name: value for node in nodes[:1] for name, value in node.items() if name not in ("op", "in")}
 
-    def _frames(self) -> Iterator[tuple[Array, Iterable[Frame]]]:
-        """Gives the rows that the live operators saw, some at a time."""
-        views = self._table.views
-        seen = [self.surfaces.get(view.surface or "") if view.surface is not None else None for view in views]
-        sizes_mm = np.array([surface.size_mm if surface else (0, 0) for surface in seen])
-        answers = [surface or Missing(view.status) for surface, view in zip(seen, views, strict=True)]
-        kept = np.flatnonzero(self._by_view([view.status != DROPPED.reason for view in views]))
+    def _parts(self) -> Iterator[tuple[Array, Array, Array]]:
+        """Gives the rows that the live operators saw, some at a time, with what their clock said at each."""
+        kept = np.flatnonzero(self._by_view([view.status != DROPPED.reason for view in self._table.views]))
         for first in range(0, len(kept), ROWS_AT_ONCE):
             rows, known = kept[first : first + ROWS_AT_ONCE], kept[max(0, first - CLOCK_ROWS) : first + ROWS_AT_ONCE]
-            clock = (np.r_[0, each][-len(rows) :].tolist() for each in advance_all(np.diff(self["t"][known])))
-            width_mm, height_mm = sizes_mm[numbers := self["view"][rows]].T
-            points_mm = self["x_raw"][rows] * width_mm + 1j * (self["y_raw"][rows] * height_mm)
-            columns = self["t"][rows], points_mm, self["distance_mm"][rows], self["error_mm"][rows]
-            samples = zip(*(column.tolist() for column in columns), strict=True)
-            yield rows, zip(map(answers.__getitem__, numbers.tolist()), samples, *clock, strict=True)
+            covered_s, periods_s = (np.r_[0, each][-len(rows) :] for each in advance_all(np.diff(self["t"][known])))
+            yield rows, covered_s, periods_s
+
+    def _samples(self, rows: Array, seen: list[Surface | Missing]) -> list[Sample]:
+        sizes_mm = np.array([each.size_mm if isinstance(each, Surface) else (0, 0) for each in seen])
+        width_mm, height_mm = sizes_mm[self["view"][rows]].T
+        points_mm = self["x_raw"][rows] * width_mm + 1j * (self["y_raw"][rows] * height_mm)
+        columns = self["t"][rows], points_mm, self["distance_mm"][rows], self["error_mm"][rows]
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def _steps_s(self, rows: slice = slice(None)) -> Array:
         steps_s = np.diff(self["t"][rows])

@@ -71,11 +71,9 @@ class Table(NamedTuple):
                 stored[column].frombytes(part[column].astype(code, copy=False).tobytes())
             listed = list(views)
             for number in np.unique(part["view"][valid]):
-                on = measures[:, part["view"] == number]
-                sums[listed[number].surface or ""] += (
-                    (on[-4:] * on[[0, 1, 0, 1]]).sum(1),
-                    (on[[0, 1, 0, 1]] ** 2).sum(1),
-                )
+                on = measures.compress(part["view"] == number, axis=1)
+                points = on[[0, 1, 0, 1]]
+                sums[listed[number].surface or ""] += np.vecdot(on[-4:], points), np.vecdot(points, points)
         sizes = {surface: products / np.maximum(squares, 1e-12) for surface, (products, squares) in sums.items()}
         return cls({column: np.asarray(values) for column, values in stored.items()}, list(views), sizes)
 

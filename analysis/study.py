@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ..formats.run_record import SUFFIX, Record, read_record, record_output, record_path, write_json
+from ..formats.run_record import BATCH_NAME, SUFFIX, Record, read_record, record_output, record_path, write_json
 from ..operators.events.areas_file import read_areas
 from ..operators.extras import needing
 from ..operators.sources.recording_format import MARKERS_FILE, has_timed_targets, is_recording, read_description
@@ -63,7 +63,9 @@ class Study:
             raise InputError(f"There is no folder {self.folder}. Give the one that holds the recordings.")
         if folder.is_relative_to(results):
             raise InputError(f"The results would be mixed with the recordings in {self.folder}. Name another folder.")
-        folder, sources = (folder.parent, [folder]) if is_recording(folder) else (folder, _sources(folder, results))
+        folder, sources = (
+            (folder.parent, [folder]) if is_recording(folder) else (folder, recordings_in(folder, results))
+        )
         jobs: dict[str, Job] = {}
         for source in sources:
             place = source.relative_to(folder)
@@ -99,8 +101,8 @@ class Study:
         for home in (source, *source.parents[: len(source.relative_to(folder).parts)]):
             if (home / PROFILE).is_file():
                 return home / PROFILE, None
-            if calibrations := [path for path in home.glob("*") if _is_calibration(path)]:
-                return results / home.relative_to(folder) / PROFILE, calibrations[0]
+            if calibration := calibration_in(home):
+                return results / home.relative_to(folder) / PROFILE, calibration
         with suppress(InputError):  # which its own job will report
             if is_recording(source) and has_timed_targets(source):
                 return results / f"{source.relative_to(folder)}.{PROFILE}", source
@@ -126,14 +128,19 @@ def _is_calibration(path: Path) -> bool:
     return path.name.lower() == CALIBRATION and is_recording(path)
 
 
-def _sources(folder: Path, results: Path) -> Iterator[Path]:
+def calibration_in(folder: Path) -> Path | None:
+    return next(filter(_is_calibration, folder.glob("*")), None)
+
+
+def recordings_in(folder: Path, results: Path | None = None) -> Iterator[Path]:
+    """Gives the recordings and the videos at any depth, other than calibrations and results."""
     for path in sorted(folder.iterdir(), key=lambda path: (path.stem, path.is_dir())):
         if path.name.startswith(".") or path == results or _is_calibration(path):
             continue
         if is_recording(path) or (path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()):
             yield path
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
-            yield from _sources(path, results)
+            yield from recordings_in(path, results)
 
 
 def _calibrate(study: Study, recording: Path, profile: Path) -> str | None:
@@ -171,7 +178,11 @@ def _track(study: Study, job: Job, obstacle: str | None) -> Outcome:
         kind, aside = Kind("a folder of results alone", _holds_only_results, is_folder=True), aside_of(job.results)
         with writing(Output(job.results, kind, study.overwrite, makes_folders=True)) as draft:
             draft.mkdir()
-            drafts = (node.with_parameter("path", draft / node.parameters["path"].name, "") for node in sinks)
+            run = json.dumps(record | {BATCH_NAME: job.name})
+            drafts = (
+                node.with_parameter("path", draft / node.parameters["path"].name, "").with_parameter("run", run, "")
+                for node in sinks
+            )
             with closing(tracker.packets(graph.with_nodes(*drafts))) as packets:
                 valid = [not isinstance(packet.values[graph.output], Missing) for packet in packets]
         detail = f"{len(valid)} frames, {sum(valid)} valid{'' if tracker.profile else ', no profile'}"

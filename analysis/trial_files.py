@@ -48,7 +48,7 @@ def write_trials(
             raise InputError(f"Each trial has its own stimulus, so it needs its own picture. Put {TRIAL} in {path}.")
     check_distinct(inputs, [*(each.path for each in tables), *pictures.values()])
     by_trial = any(TRIAL in str(path) for path in pictures.values())
-    rows, drawn = list[Dwell](), dict[Path, tuple[str, Looks, dict[str, str]]]()
+    lines, drawn = [table_lines([Dwell._fields])], dict[Path, tuple[str, Looks, dict[str, str]]]()
     with ExitStack() as stack:
         drafts = {each.path: stack.enter_context(writing(each, inputs)) for each in tables}
         with ExitStack() as files:
@@ -56,7 +56,7 @@ def write_trials(
             for number, result in enumerate(
                 trials.results(bin_s if bins else None, ("by trial" if by_trial else "together") if pictures else None)
             ):
-                rows += result.dwell
+                lines.append(table_lines(result.dwell))  # while the workers go on
                 if binned:
                     binned.write(table_lines([Bin._fields] * (number == 0) + result.bins).encode())
                 for kind, path in pictures.items():
@@ -79,7 +79,7 @@ def write_trials(
                 writing(picture_output(path, overwrite), [stimulus and _filled(stimulus, names)])
             )
             draft.write_bytes(drawing.encoded(path.suffix))
-        text = table_lines([Dwell._fields, *rows]).encode()  # UTF-8, whatever the locale
+        text = "".join(lines).encode()  # UTF-8, whatever the locale
         if isinstance(table, Path):
             drafts[table].write_bytes(text)
         elif table:

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +45,14 @@ class Span:
     def __init__(self, gaze: SavedGaze, trial: Trial, fixations: list[Event]) -> None:
         assert trial.end_s is not None
         self._gaze, self._start_s, self.duration_s = gaze, trial.start_s, trial.end_s - trial.start_s
-        first = max(0, int(np.searchsorted(gaze["t"], trial.start_s, "right")) - 1)
-        first += gaze["t"][first] + gaze.durations_s[first] < trial.start_s + 1e-5  # a table's times are rounded
-        self.rows = rows = slice(int(first), max(int(first), int(np.searchsorted(gaze["t"], trial.end_s - 1e-5))))
-        self._t = gaze["t"][rows].clip(min=trial.start_s)
-        self._durations_s = (gaze["t"][rows] + gaze.durations_s[rows]).clip(max=trial.end_s) - self._t
+        t = gaze["t"]
+        first = max(0, int(t.searchsorted(trial.start_s, "right")) - 1)
+        first += int(t[first] + gaze.durations_s[first] < trial.start_s + 1e-5)  # a table's times are rounded
+        self.rows = rows = slice(first, max(first, int(t.searchsorted(trial.end_s - 1e-5))))
+        self._t = np.maximum(t[rows], trial.start_s)
+        self._durations_s = np.minimum(t[rows] + gaze.durations_s[rows], trial.end_s) - self._t
         self._valid_s = float(self._durations_s @ gaze.valid[rows])
-        early, late = (bisect_left(fixations, t, key=lambda each: each.t) for t in (trial.start_s, trial.end_s))
+        early, late = (bisect_left(fixations, t, key=attrgetter("t")) for t in (trial.start_s, trial.end_s))
         self.fixations = [
             each
             for each in fixations[max(0, early - 1) : late]
@@ -76,13 +78,15 @@ class Span:
         for area in parts:
             for surface, on in self._on:
                 if area.is_on(surface):
-                    inside |= on & area.contains(self._x, self._y, surface) & area.holds_at(self._times_s)
+                    counted = on & area.holds_at(self._times_s) if area.is_timed else on
+                    inside |= counted & area.contains(self._x, self._y, surface)
         return inside[: len(self._t)], inside[len(self._t) :]
 
-    def measured(self, row: Dwell, inside: Array, fixated: Array, areas: Areas) -> Dwell:
+    def measured(self, row: Dwell, area: str, inside: Array, fixated: Array, areas: Areas) -> Dwell:
         dwell_s, visits_s = float(self._durations_s @ inside), areas.visits_in(self._t, self._durations_s, inside)
         onsets_s = list(compress(self._onsets_s, fixated.tolist()))
         return row._replace(
+            area=area,
             dwell_s=dwell_s,
             dwell_share=dwell_s / self._valid_s if self._valid_s else None,
             visits=len(visits_s),

@@ -156,7 +156,7 @@ def _analyse(
             raise InputError(f"{run} would have over {MAX_BINS} rows of bins. Give longer bins, or fewer areas.")
         for name, parts in shapes.items():
             inside, fixated = span.inside(parts)
-            result.dwell.append(span.measured(row._replace(area=name), inside, fixated, visits))
+            result.dwell.append(span.measured(row, name, inside, fixated, visits))
             if bin_s:
                 result.bins += [
                     Bin(run.participant, trial.name, name, *each, run.recording, trial.repeat)

@@ -11,6 +11,7 @@ from ..pipeline.versions import check_version
 
 FORMAT, VERSION = "gazepipe-run", 1
 SUFFIX = ".run.json"
+BATCH_NAME = "batch_name"  # in a batch's record: the path of its folder under the results
 RUN_RECORD = Kind.starting("a run's record", rb".{0,64}gazepipe-run")
 Record = dict[str, Any]
 

@@ -1,6 +1,5 @@
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -82,15 +81,14 @@ class Areas(Operator):
 
     def visits_in(self, t: Array, durations_s: Array, inside: Array) -> list[float]:
         """Gives the start of each visit that `take` would find, from which frames are in one area."""
-        if not len(rows := inside.nonzero()[0]):
-            return []
-        ends_s = (t := t[rows]) + durations_s[rows]
-        breaks = ((rows[1:] - rows[:-1] > 1) | (t[1:] - ends_s[:-1] > 1e-6)).nonzero()[0] + 1
-        starts_s, entered = [], False
-        for first, end in pairwise([0, *breaks.tolist(), len(t)]):  # each unbroken stay
-            entered = entered and t[first] - ends_s[first - 1] < self.leave_s
-            if not entered and (entered := t[end - 1] - t[first] >= self.enter_s):
-                starts_s.append(float(t[first]))
+        rows = inside.nonzero()[0]
+        starts_s, entered, before, first_s, end_s = [], False, -2, 0.0, -math.inf
+        for row, frame_s, duration_s in zip(rows.tolist(), t[rows].tolist(), durations_s[rows].tolist(), strict=True):
+            if row - before > 1 or frame_s - end_s > 1e-6:  # a stay begins
+                entered, first_s = entered and frame_s - end_s < self.leave_s, frame_s
+            if not entered and (entered := frame_s - first_s >= self.enter_s):
+                starts_s.append(first_s)
+            before, end_s = row, frame_s + duration_s
         return starts_s
 
     def _absent(self, names: list[str], since_s: float, until_s: float) -> list[Event]:

@@ -3,10 +3,11 @@
 import logging
 import math
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ...pipeline import InputError
@@ -23,12 +24,12 @@ HEADERS = [("name", *(f"{name}{unit}" for name in names)) for names in (SIDES, [
 SHAPES = {"": "rectangle", "rect": "rectangle", "circle": "ellipse"} | {
     name: name for name in ("rectangle", "ellipse", "polygon")
 }
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum)\W*", re.IGNORECASE)
 Point = tuple[float, float]
 log = logging.getLogger("gazepipe")
 
 
-@dataclass(frozen=True, slots=True)
-class Area:
+class Area(NamedTuple):
     """An area is a shape on a surface. Several may share a name."""
 
     name: str
@@ -54,6 +55,10 @@ class Area:
         if self.shape == "ellipse":
             return ((2 * x - left - right) / (right - left)) ** 2 + ((2 * y - top - bottom) / (bottom - top)) ** 2 <= 1
         return (left <= x) & (x < right) & (top <= y) & (y < bottom)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.start_s > -math.inf or self.end_s < math.inf
 
     def holds_at(self, t: Any) -> Any:
         return (self.start_s <= t) & (t < self.end_s)
@@ -88,7 +93,7 @@ def trial_key(name: str) -> str:
 def read_areas(path: Path, *, by_trial: bool = False) -> list[Area]:
     """Areas that belong to trials are refused unless the caller knows of trials."""
     areas, counts = [], dict[str, int]()
-    for row in read_table(path, *HEADERS):
+    for row in _without_totals(read_table(path, *HEADERS)):
         areas.append(area := _area(row))
         counts[area.trial] = counts.get(area.trial, 0) + 1
         if counts[area.trial] > MAX_AREAS or len(areas) > MAX_ROWS:
@@ -107,7 +112,7 @@ def areas_in_trial(areas: list[Area], name: str, start_s: float) -> list[Area]:
     """Gives those that hold in the trial, with their times on the gaze clock."""
     keys = "", trial_key(name)
     return [
-        replace(area, trial="", start_s=area.start_s + start_s, end_s=area.end_s + start_s) if area.trial else area
+        area._replace(trial="", start_s=area.start_s + start_s, end_s=area.end_s + start_s) if area.trial else area
         for area in areas
         if area.trial in keys
     ]
@@ -117,6 +122,22 @@ def warn_of_unseen_surfaces(areas: list[Area], seen: Collection[str]) -> None:
     if seen and (unseen := sorted({area.surface for area in areas} - {name.casefold() for name in seen})):
         names = ", ".join(sorted(seen))
         log.warning("There are areas on '%s', but the gaze was only on %s. Check the name.", unseen[0], names)
+
+
+def _without_totals(rows: Iterable[Row]) -> Iterator[Row]:
+    """Leaves out a spreadsheet's row of sums. An area may be called Total too, so the numbers decide."""
+    sums = defaultdict[str, float](float)
+    for row in rows:
+        numbers = {}
+        for column in (f"{side}{unit}" for side in SIDES for unit in ("", "_px") if row.text(f"{side}{unit}")):
+            with suppress(InputError):  # which the area will report
+                numbers[column] = row.number(column)
+        is_sum = all(math.isclose(value, sums[column], rel_tol=0.01) for column, value in numbers.items())
+        has_corners = row.text("points") or row.text("points_px")
+        if not (is_sum and not has_corners and any(map(TOTAL.fullmatch, row.cells.values()))):
+            for column, value in numbers.items():
+                sums[column] += value
+            yield row
 
 
 def _area(row: Row) -> Area:

@@ -1,5 +1,5 @@
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import NonNegativeFloat, PositiveFloat
@@ -57,23 +57,18 @@ class Fixations(Operator):
             (x, y), (width_mm, height_mm) = gaze.raw_point, gaze.surface.size_mm
             sample = stamp.t, complex(x * width_mm, y * height_mm), abs(gaze.head_mm[2]), gaze.error_mm
         frame = seen.surface if isinstance(seen, Gaze) else seen, sample, covered_s, self._clock.period_s
-        return [*(others or ()), *self.extend([frame])]
+        return [*(others or ()), *self.take(frame)]
 
-    def extend(self, frames: Iterable[Frame]) -> list[Event]:
-        """Takes many frames at once, as saved gaze has them."""
-        events, run = [], list[Sample]()
-        surface, seen_s, max_gap_s = self._surface, self._seen_s, self.max_gap_s
-        for frame in frames:
-            seen, sample, _, period_s = frame
-            if seen is not surface or sample[0] - seen_s > max_gap_s:
-                events += self._follow(run, period_s) + self._interrupt(frame)
-                run, surface = [], self._surface
-                if isinstance(seen, Missing):
-                    seen_s = self._seen_s
-                    continue
-            run.append(sample)
-            seen_s = sample[0]
-        return events + self._follow(run, period_s) if run else events
+    def take(self, frame: Frame, following: Sequence[Sample] = (), last_period_s: float = 0) -> list[Event]:
+        """Takes a frame, and any samples that follow it on its surface, each within `max_gap_s` of the one before."""
+        seen, sample, _, self._period_s = frame
+        breaks = seen is not self._surface or sample[0] - self._seen_s > self.max_gap_s
+        events = self._interrupt(frame) if breaks else []
+        if isinstance(seen, Missing):
+            return events
+        run, self._period_s = [sample, *following], last_period_s or self._period_s
+        self._t = self._seen_s = run[-1][0]
+        return events + self._events(self._segmenter.extend(run))
 
     def end_of_stream(self, others: list[Event] | None = None, **_: Any) -> list[Event]:
         """Ends what is under way."""
@@ -85,13 +80,6 @@ class Fixations(Operator):
         if segment is None or segment.path_mm or not self._lasts(segment, self._t):
             return None
         return self._event("fixation", segment.first_s, self._t, segment.centre_mm)
-
-    def _follow(self, run: list[Sample], period_s: float) -> list[Event]:
-        self._period_s = period_s
-        if not run:
-            return []
-        self._t = self._seen_s = run[-1][0]
-        return self._events(self._segmenter.extend(run))
 
     def _interrupt(self, frame: Frame) -> list[Event]:
         """Handles a frame that does not simply follow the last."""
@@ -150,9 +138,8 @@ class Fixations(Operator):
         jump_mm = abs(after.centre_mm - after.path_mm / 2 - before.centre_mm - before.path_mm / 2)
         jump_deg = _angle_deg(jump_mm, after.distance_mm)
         if before.path_mm or after.path_mm:  # a line's end has four times the variance of its middle
-            error_mm = after.noise_mm * math.sqrt(
-                sum((4 if each.path_mm else 1) / each.samples for each in (before, after))
-            )
+            variance = (4 if before.path_mm else 1) / before.samples + (4 if after.path_mm else 1) / after.samples
+            error_mm = after.noise_mm * math.sqrt(variance)
             return jump_deg if jump_deg >= self.min_saccade_deg and jump_mm > self.following_threshold * error_mm else 0
         return jump_deg
 

@@ -21,7 +21,7 @@ MEDIAN_STEP = 1.665  # between two samples of white noise in the plane, in stand
 FEWEST_STEPS, FIRST_STEPS, STEPS_KEPT = 5, 15, 150
 SPIKE_STEP = 4.5  # standard deviations
 LEAST_GAIN = 2.5  # a cut that explains fewer variances of the noise than this is given up
-MIN_MOVING_SAMPLES, SETTLING_SAMPLES = 5, 30  # after the second, a segment's start is no longer in doubt
+MIN_MOVING_SAMPLES, SETTLING_SAMPLES = 5.0, 30.0  # after the second, a segment's start is no longer in doubt
 MAX_CANDIDATES, MAX_SPEED_DEG_S = 6, 40
 FOLLOWING_MEMORY_S = 3
 # In gaze that is noisier or slower than 0.65° at 30 Hz, a run of saccades can pass for motion, so that costs more.
@@ -29,14 +29,14 @@ COARSE_DEG_ROOT_S = 0.12
 LONGEST_STRAY_STEP_S = 0.06  # a slower camera seldom catches a saccade in flight
 
 Sample = tuple[float, complex, float, float]  # t, the point, the distance to the eyes and error_mm
-# A candidate is a plain tuple, since several are made for every frame of a study. It holds its cost, the cost before
-# its last segment, and that segment's count, sum, sum of sums, cost of motion, path and start. The count is a float,
-# since Python is quicker with one kind of number.
-Candidate = tuple[float, float, float, complex, complex, float, complex, "Start"]
+# A candidate is a plain tuple of floats, with which Python is quickest, since several are made for every frame of a
+# study. It holds its cost, the cost before its last segment, and that segment's count, sums and moments along x and y,
+# cost of motion, whether it moves, and start. A moment is twice the sum of each point times its number from the middle.
+Candidate = tuple[float, float, float, float, float, float, float, float, bool, "Start"]
 COST: Final = 0
 COUNT: Final = 2
-PATH: Final = 6
-START: Final = 7
+MOVES: Final = 8
+START: Final = 9
 
 
 @dataclass(slots=True)
@@ -99,7 +99,7 @@ class Segmenter:
         segments = self._release() + self._partition([self._held] if self._held else [])
         if best := self._best:
             segments += [*self._final_before(best), self._segment(best, self._t, None)]
-            self._moved_s = self._t if best[PATH] else best[START].moved_s
+            self._moved_s = self._t if best[MOVES] else best[START].moved_s
         self._candidates, self._best, self._held = [], None, None
         return segments
 
@@ -112,9 +112,10 @@ class Segmenter:
 
     def _release(self) -> list[Segment]:
         waiting, self._waiting = self._waiting, []
-        if waiting:
-            self._steps_mm.extend(abs(later[1] - earlier[1]) for earlier, later in pairwise(waiting))
-            self._measure(*waiting[-1][2:])
+        if not waiting:
+            return []
+        self._steps_mm.extend(abs(later[1] - earlier[1]) for earlier, later in pairwise(waiting))
+        self._measure(*waiting[-1][2:])
         return self._partition(self._despiked(waiting, deque()))
 
     def _measure(self, distance_mm: float, error_mm: float) -> None:
@@ -135,69 +136,78 @@ class Segmenter:
 
     def _despiked(self, samples: Iterable[Sample], steps_mm: deque[float]) -> Iterator[Sample]:
         """Gives each sample once the next is known. One from which the gaze comes straight back is put in line."""
+        held, before_mm = self._held, self._before_mm
         for sample in samples:
-            held, self._held = self._held, sample
             if held is None:
-                self._before_mm = sample[1]
-                continue
-            steps_mm.append(step_mm := abs(sample[1] - held[1]))
-            if step_mm > self._spike_mm:
-                before_mm = self._before_mm
-                if abs(sample[1] - before_mm) < min(abs(held[1] - before_mm) / 2, self._spike_mm):
+                before_mm = sample[1]
+            else:
+                steps_mm.append(step_mm := abs(sample[1] - held[1]))
+                if step_mm > self._spike_mm and (
+                    abs(sample[1] - before_mm) < min(abs(held[1] - before_mm) / 2, self._spike_mm)
+                ):
                     held = held[0], (before_mm + sample[1]) / 2, held[2], held[3]
-            self._before_mm = held[1]
-            yield held
+                before_mm = held[1]
+                yield held
+            held = sample
+        self._held, self._before_mm = held, before_mm
 
     def _partition(self, samples: Iterable[Sample]) -> list[Segment]:
         """Every cost here leaves out the sum of the squared points, which all candidates share."""
         segments: list[Segment] = []
-        candidates, best, before_s = self._candidates, self._best, self._t
+        candidates, best, before_s, until_measured = self._candidates, self._best, self._t, self._until_measured
         cut, beam, shift_mm, slowest_mm_s, fastest_mm_s = self._limits
         for t, point_mm, distance_mm, error_mm in samples:
-            self._until_measured -= 1
-            if self._until_measured < 0:
+            if (until_measured := until_measured - 1) < 0:
                 self._measure(distance_mm, error_mm)
                 cut, beam, shift_mm, slowest_mm_s, fastest_mm_s = self._limits
-            least, winner, grown = math.inf, None, []
-            for _, cost_before, earlier_count, earlier_total, earlier_totals, motion_cost, _, start in candidates:
-                count, total = earlier_count + 1.0, earlier_total + point_mm
-                totals, cost, path_mm = earlier_totals + total, cost_before - (size := abs(total)) * size / count, 0j
-                if count > 2.0:
-                    moment = total * (0.5 * count + 0.5) - totals  # the points times their numbers, from the middle
-                    if (gain := (size := abs(moment)) * size * 12.0 / (count * count * count - count)) > motion_cost:
-                        scale, span_s = 12.0 / (count * count + count), t - start.t
-                        if shift_mm < (size := size * scale) and slowest_mm_s * span_s < size < fastest_mm_s * span_s:
-                            cost, path_mm = cost + motion_cost - gain, moment * scale
-                if cost > least + beam:
-                    continue
-                grown.append(candidate := (cost, cost_before, count, total, totals, motion_cost, path_mm, start))
-                if cost < least and not (winner and _is_doubtful(candidate, shift_mm)):
-                    least, winner = cost, candidate
+                until_measured = self._until_measured
+            x, y, winner, grown = point_mm.real, point_mm.imag, None, []
+            least = limit = math.inf
+            for each in candidates:
+                _, cost_before, count, sum_x, sum_y, moment_x, moment_y, motion_cost, _, start = each
+                moment_x += count * x - sum_x
+                moment_y += count * y - sum_y
+                count += 1.0
+                sum_x += x
+                sum_y += y
+                cost, moves = cost_before - (sum_x * sum_x + sum_y * sum_y) / count, False
+                squared = moment_x * moment_x + moment_y * moment_y
+                if count > 2.0 and (gain := 3.0 * squared / (count * count * count - count)) > motion_cost:
+                    length_mm, span_s = 6.0 * math.sqrt(squared) / (count * count + count), t - start.t
+                    if shift_mm < length_mm and slowest_mm_s * span_s < length_mm < fastest_mm_s * span_s:
+                        cost, moves = cost + motion_cost - gain, True
+                if cost <= limit:
+                    candidate = cost, cost_before, count, sum_x, sum_y, moment_x, moment_y, motion_cost, moves, start
+                    grown.append(candidate)
+                    if cost < least and not (winner and _is_doubtful(candidate, shift_mm)):
+                        least, limit, winner = cost, cost + beam, candidate
             # The sample may start a segment, or be a stray that belongs to none, as in mid-saccade, at half the cost.
             cost_before = best[COST] + cut if best else cut
-            if (cost := cost_before - (size := abs(point_mm)) * size) < least + beam:
+            if (cost := cost_before - (x * x + y * y)) < limit:
                 start, motion_cost = self._start(t, before_s, best)
-                grown.append(candidate := (cost, cost_before, 1.0, point_mm, point_mm, motion_cost, 0j, start))
+                grown.append((cost, cost_before, 1.0, x, y, 0.0, 0.0, motion_cost, False, start))
                 if not winner or (cost - cut / 2 < least and t - before_s < LONGEST_STRAY_STEP_S):
-                    winner = (least := cost - cut / 2), *candidate[1:]
+                    winner = (least := cost - cut / 2), cost_before, 1.0, x, y, 0.0, 0.0, motion_cost, False, start
             best, before_s, candidates = winner, t, grown
             if winner is not grown[0]:  # so those before it may have fallen behind
-                limit = least + beam
-                candidates = [each for each in grown if each[COST] <= limit]
+                limit, candidates = least + beam, []
+                for each in grown:  # before Python 3.12, a comprehension costs a call
+                    if each[COST] <= limit:
+                        candidates.append(each)
             if len(candidates) > MAX_CANDIDATES:
                 candidates.remove(max(candidates, key=itemgetter(COST)))
             assert best
-            if best[START].earlier and (
-                best[COUNT] >= SETTLING_SAMPLES or (len(candidates) == 1 and candidates[0] is best)
-            ):
+            if (best[COUNT] >= SETTLING_SAMPLES or (len(candidates) == 1 and candidates[0] is best)) and best[
+                START
+            ].earlier:
                 segments += self._final_before(best)
-                candidates = [each for each in candidates if each is best or _follows(each, best)]
-        self._candidates, self._best, self._t = candidates, best, before_s
+                candidates = _following(candidates, best)
+        self._candidates, self._best, self._t, self._until_measured = candidates, best, before_s, until_measured
         return segments
 
     def _start(self, t: float, before_s: float, earlier: Candidate | None) -> tuple[Start, float]:
         """Begins a segment after that candidate, and says what motion would cost in it."""
-        moved_s = self._moved_s if earlier is None else before_s if earlier[PATH] else earlier[START].moved_s
+        moved_s = self._moved_s if earlier is None else before_s if earlier[MOVES] else earlier[START].moved_s
         usual, following = self._motion_costs
         motion_cost = usual - (usual - following) * math.exp((moved_s - t) / FOLLOWING_MEMORY_S)
         if earlier:
@@ -214,19 +224,26 @@ class Segmenter:
         return segments[::-1]
 
     def _segment(self, candidate: Candidate, last_s: float, end_s: float | None) -> Segment:
-        _, _, count, total, _, _, path_mm, start = candidate
-        return Segment(start.t, last_s, end_s, int(count), total / count, path_mm, self._distance_mm, self._noise_mm)
+        _, _, count, sum_x, sum_y, moment_x, moment_y, _, moves, start = candidate
+        centre_mm = complex(sum_x, sum_y) / count
+        path_mm = complex(moment_x, moment_y) * (6 / (count * count + count)) if moves else 0j
+        return Segment(start.t, last_s, end_s, int(count), centre_mm, path_mm, self._distance_mm, self._noise_mm)
 
 
 def _is_doubtful(candidate: Candidate, shift_mm: float) -> bool:
     """Says whether it ends in a motion that is still too short, or in two rests that are too near each other."""
-    _, _, count, total, _, _, path_mm, start = candidate
-    if path_mm or start.earlier is None:
-        return bool(path_mm) and count < MIN_MOVING_SAMPLES
-    _, _, earlier_count, earlier_total, _, _, earlier_path_mm, _ = start.earlier
-    return not earlier_path_mm and abs(total / count - earlier_total / earlier_count) < shift_mm
+    _, _, count, sum_x, sum_y, _, _, _, moves, start = candidate
+    if moves or start.earlier is None:
+        return moves and count < MIN_MOVING_SAMPLES
+    _, _, earlier_count, earlier_x, earlier_y, _, _, _, moved, _ = start.earlier
+    return not moved and (
+        math.hypot(sum_x / count - earlier_x / earlier_count, sum_y / count - earlier_y / earlier_count) < shift_mm
+    )
 
 
-def _follows(candidate: Candidate, other: Candidate) -> bool:
-    earlier = candidate[START].earlier
-    return bool(earlier and earlier[START] is other[START])
+def _following(candidates: list[Candidate], best: Candidate) -> list[Candidate]:
+    """Keeps the best, and those whose last segment comes straight after its own."""
+    start = best[START]
+    return [
+        each for each in candidates if each is best or ((earlier := each[START].earlier) and earlier[START] is start)
+    ]

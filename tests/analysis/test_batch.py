@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gazepipe import InputError, Study, graphs
+from gazepipe.analysis.participants import find_runs
 from gazepipe.operators.messages import Gaze
 from gazepipe.pipeline import Operator, Stamp
 from tests.scripted import only_loopback
@@ -28,9 +29,12 @@ class Crash(Operator):
 
 
 def contents(folder):
-    """Leaves out the id, which each run has of its own."""
+    """Leaves out the id, which each run has of its own, and the name that only a batch gives."""
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder): re.sub(rb'"id": "\w+"', b"", path.read_bytes()) for path in files}
+    return {
+        path.relative_to(folder): re.sub(rb'"id": "\w+"|,\s+"batch_name": ".*"', b"", path.read_bytes())
+        for path in files
+    }
 
 
 @pytest.fixture
@@ -71,6 +75,8 @@ def test_local_cores_calibrate_carry_on_past_a_bad_recording_and_resume(tmp_path
     assert all(words in said for words in ("bad: failed", "not a video", "2 done, 0 kept from before, 1 failed"))
     profiles = [json.loads((out / name / "read/gaze.csv.run.json").read_text())["profile"] for name in ("ann", "bob")]
     assert (profiles[0]["path"], profiles[1]) == (str(out / "ann/profile.json"), None)
+    for given in ("ann", "ann/read", "ann/read/gaze.csv"):
+        assert [run[:2] for run in find_runs(out / given)] == [("ann", "read")]
 
     shutil.copy(study / "ann/read.mp4", study / "bad.mp4")
     shutil.copy(out / "ann/profile.json", study / "bob")

@@ -176,6 +176,20 @@ def test_areas_and_markers_as_people_save_them(tmp_path, write, points):
     assert dwell(gaze, tmp_path / "m.csv") == clean
 
 
+@pytest.mark.parametrize(
+    ("last", "names"),
+    [
+        ("Total,0.5,0.1,0.75,1", "ab"),
+        ("SUM:,,,0.75,", "ab"),
+        ("Total,,,,", "ab"),
+        ("Total,0.7,0.8,0.2,0.1", [*"ab", "Total"]),  # as on a bill
+    ],
+)
+def test_a_row_of_sums_is_no_area(write, last, names):
+    areas = write(f"name,x,y,width,height\na,0,0,0.5,0.5\nb,0.5,0.1,0.25,0.5\n{last}", "a.csv")
+    assert [area.name for area in read_areas(areas)] == list(names)
+
+
 def test_names_match_whichever_spaces_and_accents_they_were_typed_with(tmp_path, write):
     gaze = saved_run(tmp_path / "p.csv", STEPS, [(1, "de\u0301but le cafe\u0301"), (3, "fin")])
     areas = write("name,trial,x,y,width,height\nthe\xa0cup,le\xa0café,0,0,0.5,1\nthe cup,,0.5,0,0.5,1", "a.csv")
