@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 from ..errors import InputError, suggest
 from ..operator import Operator
+from ..tracebacks import show_traceback
 
 ENTRY_POINT_GROUP = "gazepipe.operators"
 
@@ -27,6 +28,8 @@ def find_operator(name: str, folder: str = "") -> type[Operator]:
     try:
         kind = resolve_name(installed_operators().get(name, name))
     except Exception as error:
+        if ":" in name:
+            show_traceback(error)
         raise InputError(
             f"'{name}' cannot be imported ({type(error).__name__}: {error}). "
             "Its module must be installed, or lie beside the graph file."

@@ -13,6 +13,7 @@ from ..graph import Node
 from ..graph.signature import STATE_PORT
 from ..operator import Missing, Operator, StateUpdate, overrides
 from ..packet import Packet, Revision
+from ..tracebacks import show_traceback
 
 MAX_FAILURES_IN_A_ROW = 10
 FAILED, NO_OUTPUT = Missing("error"), Missing("no_output")
@@ -27,7 +28,13 @@ def blaming(node: Node, doing: str) -> Iterator[None]:
     except (InputError, RunError):
         raise
     except Exception as error:
+        _trace(node, error)
         raise RunError(f"Node '{node.name}' failed {doing}: {type(error).__name__}: {error}") from error
+
+
+def _trace(node: Node, error: Exception) -> None:
+    if not node.kind.__module__.startswith("gazepipe."):
+        show_traceback(error)
 
 
 @contextmanager
@@ -106,6 +113,7 @@ class Step:
                 last[self.name] = value
 
     def _failed(self, error: Exception, packet: Packet) -> Missing:
+        _trace(self.node, error)
         self._failures += 1
         message = f"Node '{self.name}' failed on frame {packet.stamp.frame}: {type(error).__name__}: {error}"
         if self._failures >= MAX_FAILURES_IN_A_ROW:

@@ -1,5 +1,6 @@
 """Each promise of docs/guarantees.md, in one process and in many."""
 
+import re
 import signal
 import time
 from contextlib import closing
@@ -78,6 +79,15 @@ def test_an_exception_costs_one_frame(load, run, caplog, capfd):
     graph = load("nodes:\n  count: {op: toy:Count, frames: 4}\n  fail: {op: toy:Fail, in: count, on: [2]}")
     assert column(run(graph), "fail") == [0, 1, Missing("error"), 3]
     assert "'fail' failed on frame 2: ValueError: no luck" in caplog.text + capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("how", "placement"), [("raise", ()), ("open", ()), ("raise", ("--placement", "each"))])
+def test_a_users_operator_shows_its_own_traceback_once(write, how, placement):
+    graph = write(f"nodes:\n  count: {{op: toy:Count}}\n  fail: {{op: toy:Fail, in: count, how: {how}}}")
+    with started("bench", graph, *placement) as process:
+        said = process.communicate(timeout=120)[1]
+    assert (process.returncode, said.count("Traceback"), said.count('raise ValueError("no luck")')) == (1, 1, 1)
+    assert re.findall(r'File ".*/(\w+.py)", line \d+, in (\w+)', said) == [("toys.py", how.replace("raise", "process"))]
 
 
 @pytest.mark.parametrize(("how", "words"), [("raise", "10 frames in a row"), ("open", "failed to start")])
