@@ -1,9 +1,13 @@
 """Identifies the weights that a graph measures with. A profile is right only with those that made it."""
 
 import logging
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
+from ..models import FOLDER as BUILT_IN
 from ..pipeline.errors import InputError
 from ..pipeline.graph import Graph, Node
 from .digests import digest_of
@@ -17,14 +21,16 @@ REEXPORTED = {
         "3910e2ce30c903205d05c044ee707ea1b5806eb0de743b57faca11ed57577123"
     ),
 }
+SUFFIXES = ".onnx", ".ort", ".pt", ".pth", ".ckpt", ".safetensors", ".tflite", ".task", ".h5", ".keras", ".npz", ".pkl"
+EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # in protobuf: that key, and the length of its value
 log = logging.getLogger("gazepipe")
 
 
-def weight_digests(graph: Graph) -> dict[str, str]:
-    """Returns the SHA-256 of each file of weights before a learning node, by the file's name."""
+def weight_digests(graph: Graph, *, everywhere: bool = False) -> dict[str, str]:
+    """Returns the SHA-256 of each file of weights up to the learning nodes, or in the whole graph, by its name."""
     digests: dict[str, str] = {}
-    for node in _measuring(graph):
-        for name, digest in _digests(node).items():
+    for node in graph.nodes.values() if everywhere else _measuring(graph):
+        for name, digest in ((path.name, digest) for path in _files(node) if (digest := digest_of(path))):
             digests[name if digests.get(name, digest) == digest else f"{name} of {node.name}"] = digest
     return dict(sorted(digests.items()))
 
@@ -67,5 +73,24 @@ def _measuring(graph: Graph) -> list[Node]:
     return [node for node in graph.nodes.values() if node.name in names]
 
 
+def _files(node: Node) -> list[Path]:
+    """Returns the weights that it declares, any that its parameters name, and those that lie outside an ONNX file."""
+    operator = node.build()
+    values = (getattr(operator, name) for name in node.signature.parameters if not node.is_sink)
+    named = [Path(each) for each in values if isinstance(each, str | Path) and str(each).lower().endswith(SUFFIXES)]
+    files = [path for path in dict.fromkeys([*map(Path, operator.weights()), *named]) if path.is_file()]
+    return files + [each for path in files for each in _external_data(path)]
+
+
+def _external_data(path: Path) -> list[Path]:
+    """torch's exporter puts the numbers in a second file, and leaves only the layers in the first."""
+    if path.suffix.lower() != ".onnx" or path.parent == BUILT_IN:
+        return []
+    model = path.read_bytes()
+    names = {model[found.end() : found.end() + found[1][0]] for found in EXTERNAL_DATA.finditer(model)}
+    return [path.parent / os.fsdecode(name) for name in sorted(names)]
+
+
 def _digests(node: Node) -> dict[str, str]:
-    return {path.name: digest for path in node.build().weights() if (digest := digest_of(path))}
+    """Returns those of the weights that it declares. A profile of 0.2.0 names no others."""
+    return {path.name: digest for path in map(Path, node.build().weights()) if (digest := digest_of(path))}

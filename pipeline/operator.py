@@ -107,7 +107,10 @@ class Operator:
         raise NotImplementedError
 
     def weights(self) -> list[Path]:
-        """Returns the files that its answers depend on. A profile is used only with those that made it."""
+        """Returns the files that its answers depend on. A profile is used only with those that made it.
+
+        A parameter that names a file such as `model.onnx` or `model.pt` counts without this.
+        """
         return []
 
 

@@ -38,7 +38,7 @@ def run_record(tracker: Tracker, graph: Graph) -> Record:
             "tolerance_s": graph.tolerance_s,
         },
         "inputs": {name: digests for name, node in graph.nodes.items() if (digests := _digests(node))},
-        "weights": weight_digests(graph),
+        "weights": weight_digests(graph, everywhere=True),
         "profile": _profile(tracker),
     }
 

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from hashlib import sha256
 
 import pytest
 
@@ -9,8 +10,12 @@ from gazepipe import InputError, Tracker
 from gazepipe.calibration.clicks import ClickLearner, Example, without_clicks
 from gazepipe.calibration.procedure import Calibration
 from gazepipe.formats.profile import Profile
+from gazepipe.formats.weights import weight_digests, with_weights
 from gazepipe.models.eye import WEIGHTS
+from gazepipe.operators.messages import Rays
 from gazepipe.operators.sources.recording_format import read_targets
+from gazepipe.pipeline import Operator
+from gazepipe.tracking.provenance import run_record
 from tests.support import ROOT, SAMPLE, mean_error_mm, sample_frames
 
 RELEASED = ROOT / "tests/stored/0.2.0/profile.json"  # of the sample's person
@@ -65,3 +70,34 @@ def test_clicks_and_forgetting_them_keep_a_released_profiles_weights_and_measure
     assert learner.profile.weights == forgotten.weights == released.weights
     assert len(forgotten.measurements["limbus"]) == len(released.measurements["limbus"]) == 78
     assert forgotten.nodes is released.nodes
+
+
+class Undeclared(Operator):
+    """A user's operator that names its weights, and says no more of them."""
+
+    checkpoint: str
+
+    def process(self, rays: Rays) -> Rays:
+        return rays
+
+
+def test_a_users_own_operator_is_tied_to_its_weights_and_to_their_external_data(tmp_path, load):
+    onnx = pytest.importorskip("onnx", reason="needs the train extra")
+    model = onnx.load(WEIGHTS)
+    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.onnx.data")
+    (tmp_path / "late.pt").write_bytes(b"after the last node that learns")
+    graph = load(f"""
+        nodes:
+          rays:   {{op: 'tests.calibration.simulated_person:NoRays'}}
+          mine:   {{op: '{__name__}:Undeclared', in: rays, checkpoint: {tmp_path / "m.onnx"}}}
+          mapper: {{op: mapper, in: mine}}
+          late:   {{op: '{__name__}:Undeclared', in: rays, checkpoint: {tmp_path / "late.pt"}}}
+    """)
+    digests = {name: sha256((tmp_path / name).read_bytes()).hexdigest() for name in ("m.onnx", "m.onnx.data")}
+    assert weight_digests(graph) == digests
+    assert run_record(Tracker(), graph)["weights"].keys() == {*digests, "late.pt"}
+    with_weights(graph, digests)
+    with_weights(graph, {})  # a profile of 0.2.0 did not note them
+    (tmp_path / "m.onnx.data").write_bytes(b"trained for longer")
+    with pytest.raises(InputError, match=r"made with the weights m.onnx.data"):
+        with_weights(graph, digests)
