@@ -19,6 +19,7 @@ lint: .venv/.installed-dev .venv/.installed-train
 
 reference: .venv/.installed
 	.venv/bin/gazepipe ops --markdown > docs/operators.md
+	.venv/bin/gazepipe messages > docs/messages.md
 	.venv/bin/gazepipe schema > docs/graph.schema.json
 
 # Other people's trackers and transports, which tests and benchmarks compare with. Their needs clash with ours.

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .analysis.comparison import Comparison
     from .analysis.participant_quality import ParticipantQuality
     from .analysis.quality import Quality
     from .analysis.saved import SavedGaze
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Accuracy",
     "CalibrationError",
+    "Comparison",
     "Event",
     "GazePoint",
     "InputError",
@@ -37,6 +39,7 @@ __all__ = [
 _HOMES = {
     "Accuracy": ".calibration.accuracy",
     "CalibrationError": ".operators.requests",
+    "Comparison": ".analysis.comparison",
     "Event": ".operators.events.event",
     "GazePoint": ".operators.sinks.row",
     "InputError": ".pipeline",

@@ -80,8 +80,7 @@ class Quality:
         distance_mm: float | None = None,
     ) -> Self:
         """Angles are seen from where the eyes were or, given `distance_mm`, from in front of the surface's centre."""
-        targets = targets_of(folder := Path(recording))
-        targets = _as_seen(gaze, folder, targets)
+        targets = targets_seen_in(gaze, folder := Path(recording))
         check_origin(gaze, folder, targets)
         if max(targets) > gaze["frame"][-1] + 1 / max(gaze.period_s, 0.001):  # a live run may drop its last frames
             raise InputError(
@@ -120,8 +119,9 @@ def targets_of(recording: Path) -> dict[int, Target]:
     return targets
 
 
-def _as_seen(gaze: SavedGaze, folder: Path, targets: dict[int, Target]) -> dict[int, Target]:
+def targets_seen_in(gaze: SavedGaze, folder: Path) -> dict[int, Target]:
     """Takes from the gaze what the recording leaves open: the lag of its log, and the size of its surface."""
+    targets = targets_of(folder)
     if has_timed_targets(folder):
         by_row = timed_targets(folder, gaze["t"], np.c_[gaze["x_raw"], gaze["y_raw"]])[0]
         targets = {int(gaze["frame"][row]): target for row, target in by_row.items()} or targets

@@ -25,7 +25,9 @@ Count = Annotated[int, Field(gt=0)]
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    image: Array  # BGR bytes, upright. Other operators see it too, so copy it before drawing on it.
+    """A frame is one picture from a camera."""
+
+    image: Array  # (height, width, 3) BGR bytes, upright. Other operators see it too, so copy it before drawing on it.
     lens: Lens
 
     def mirrored(self) -> "Frame":
@@ -34,18 +36,22 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Face:
+    """A face is one person's, as a frame shows it."""
+
     head: Head
-    landmarks_px: Array  # MediaPipe's 468 points: x, y and depth
-    open: tuple[bool, bool] = (True, True)
+    landmarks_px: Array  # (468, 3) MediaPipe's points in the picture: x, y and depth
+    open: tuple[bool, bool] = (True, True)  # whether each eye can be used
     mirrored: bool = False  # the frame is the mirror image of what calibration saw, and all here is of it flipped back
     signature: Array | None = None  # as models/strip.py describes; on some frames only
 
 
 @dataclass(frozen=True, slots=True)
 class Eyes:
+    """Holds a small picture of each eye, as if the camera faced the person."""
+
     head: Head
-    open: tuple[bool, bool]
-    crops: Array  # as models/eye.py describes
+    open: tuple[bool, bool]  # whether each eye can be used
+    crops: Array  # (2, 48, 64, 3) BGR, level and 42 mm wide, with the right eye mirrored
     picture_from_crop: Array  # (2, 2, 3) affine maps, exact at the middle of each crop
     fine: Array  # the crops in grey, at a whole multiple of their size that keeps the picture's detail
     keystones: Array = field(default_factory=lambda: np.zeros((2, 2)))  # the perspective that the affine maps lack
@@ -65,18 +71,22 @@ class Eyes:
 
 @dataclass(frozen=True, slots=True)
 class Segments:
+    """Holds what the eye network found in the crops."""
+
     eyes: Eyes
     scores: Array  # (2, 3, height, width) logits for background, sclera and iris
-    points_px: Array  # (2, 6, 2) in the crop: the POINTS of models/eye.py
+    points_px: Array  # (2, 6, 2) in the crop: limbus, eyeball, inner and outer corner, upper and lower lid
     sigmas_px: Annotated[Array, formerly("spreads_px")]  # the expected error of each of those numbers
     saw_strip: bool = False  # if so, the network has allowed for the head's turn
 
 
 @dataclass(frozen=True, slots=True)
 class Limbus:
+    """Holds where the iris, the eyeball and the lids of each eye lie."""
+
     head: Head
-    open: tuple[bool, bool]
-    points_px: Array  # (2, 6, 2) in the picture: the POINTS of models/eye.py
+    open: tuple[bool, bool]  # whether each eye can be used
+    points_px: Array  # (2, 6, 2) in the picture, in the order of Segments
     sigmas_mm: Annotated[Array, formerly("spreads_mm")]  # (2,) the expected error of the limbus's place on the eyeball
     saw_strip: bool = False  # as in Segments
     appearance: Array | None = None  # as iris/appearance.py gives it, while both eyes are open
@@ -84,6 +94,8 @@ class Limbus:
 
 @dataclass(frozen=True, slots=True)
 class Boundaries:
+    """Holds points on the rim of each iris."""
+
     head: Head
     rims_px: Array  # (2, spokes, 2) on the limbus, in the picture; NaN where it is hidden
     points_px: Array  # as in Limbus
@@ -91,11 +103,13 @@ class Boundaries:
 
 @dataclass(frozen=True, slots=True)
 class Irises:
+    """Holds the ellipse that fits each iris."""
+
     head: Head
-    open: tuple[bool, bool]
+    open: tuple[bool, bool]  # whether each eye can be used
     camera_from_eye: Array  # (2, 3, 3) the view whose z axis runs through each eyeball's centre
     ellipses: Array  # (2, 5) in that view's plane z = 1, as geometry/ellipse.py lays them out
-    covariances: Array  # (2, 5, 5)
+    covariances: Array  # (2, 5, 5) of each ellipse's numbers
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,11 +117,11 @@ class Circles:
     """Holds the two circles that fit each eye's ellipse, in the camera's frame and in no set order."""
 
     lens: Lens
-    camera_from_head: Array
-    open: tuple[bool, bool]
+    camera_from_head: Array  # (3, 3) the head's rotation
+    open: tuple[bool, bool]  # whether each eye can be used
     centres_mm: Array  # (2, 2, 3)
-    normals: Array  # (2, 2, 3)
-    sigmas_rad: Annotated[Array, formerly("spreads_rad")]  # (2,)
+    normals: Array  # (2, 2, 3) unit vectors
+    sigmas_rad: Annotated[Array, formerly("spreads_rad")]  # (2,) the expected error of each eye's normals
     eyeball_rays: Array  # (2, 3) from the camera toward each eyeball's centre
 
 
@@ -116,11 +130,11 @@ class Rays:
     """Holds each eye's optical axis, in the camera's frame."""
 
     lens: Lens
-    camera_from_head: Array
-    origins_mm: Array  # (2, 3)
+    camera_from_head: Array  # (3, 3) the head's rotation
+    origins_mm: Array  # (2, 3) the eyeballs' centres
     axes: Array  # (2, 3) unit vectors out of the eyes
     sigmas_rad: Annotated[Array, formerly("spreads_rad")]  # (2,) the expected error of each axis
-    open: tuple[bool, bool]
+    open: tuple[bool, bool]  # whether each eye can be used
     appearance: Array | None = None  # as in Limbus
 
 
@@ -128,14 +142,16 @@ class Rays:
 class Estimate:
     """Holds the Tri-Cam network's answer, as models/tricam.py describes it."""
 
-    point_mm: Array
-    adjustments_mm: Array  # (2, any)
+    point_mm: Array  # (2,) on the surface, from the middle of its top edge
+    adjustments_mm: Array  # (2, any) the ways in which calibration can move that point
     heads: dict[str, Head]  # by the camera that saw each
 
 
 @dataclass(frozen=True, slots=True)
 class Surface:
-    size_mm: tuple[Length, Length]
+    """A surface is a flat thing that a person looks at, such as a screen."""
+
+    size_mm: tuple[Length, Length]  # its width and height
     size_px: tuple[Count, Count]
     name: str = "main"
     beside_camera: bool = True  # the camera is in or near its plane
@@ -161,7 +177,7 @@ class Click(NamedTuple):
     duration_s: float
     x: float
     y: float
-    application: str = ""
+    application: str = ""  # the program under the pointer
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,10 +185,10 @@ class Gaze:
     """A gaze is where a person looks, with its points in fractions of the surface."""
 
     surface: Surface
-    point: tuple[float, float]
+    point: tuple[float, float]  # x and y from the top left
     raw_point: tuple[float, float]  # before smoothing
     error_mm: float  # the radius around `point` that should hold the truth nine times in ten
-    eye_points: tuple[tuple[float, float] | None, tuple[float, float] | None]
+    eye_points: tuple[tuple[float, float] | None, tuple[float, float] | None]  # each eye's own point
     head_mm: tuple[float, float, float]  # between the eyes, in the surface's frame
     head_deg: tuple[float, float, float]  # turned to the person's right, nodded up, and leaning to their right
     noise_mm: float | None = None  # `error_mm` without the bias that a moved head, camera or eye may add

@@ -5,11 +5,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from . import options
 
-Result = Annotated[Path, Argument(help="From `gazepipe bench --json`.")]
 ONE_PROCESS = "none"
 
 
@@ -69,10 +68,3 @@ def bench(
             draft.write_text(json.dumps(document, indent=2 if output.kind is RESULT else None))
     if against and (second := measure(None if against == ONE_PROCESS else against)):
         print_comparison({f"A: {placement or ONE_PROCESS}": result, f"B: {against}": summarise(*second)})
-
-
-def compare(first: Result, second: Result) -> None:
-    """Sets two benchmark results side by side."""
-    from .tables import print_comparison, read_result
-
-    print_comparison({f"A: {first}": read_result(first), f"B: {second}": read_result(second)})

@@ -1,11 +1,13 @@
 import csv
 import math
+import shutil
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
 
 from typer import Argument
 
+from ...pipeline.files import replacing
 from . import options
 from .calibrate import from_recording
 from .run import run
@@ -26,6 +28,7 @@ def demo(
     profile, table, video = (folder / name for name in ("profile.json", "gaze.csv", "gaze.mp4"))
     for sink in (CsvFile(path=table), Overlay(path=video)):  # before the profile is saved
         sink.output().check()
+    _copy_sample(folder)
     print("Calibrating on a simulated person who looks at 13 points.")
     from_recording("webcam", SAMPLE / "calibration", profile)
     print("Tracking the same person at 24 other points, with a freely moving head.", flush=True)
@@ -37,3 +40,11 @@ def demo(
             truth_mm = target.x * target.surface.size_mm[0], target.y * target.surface.size_mm[1]
             errors_mm.append(math.dist((float(row["x_mm"]), float(row["y_mm"])), truth_mm))
     print(f"Mean error: {fmean(errors_mm):.1f} mm, on rendered frames. Wrote {table} and {video}.")
+    print(f"The two recordings are in {folder / SAMPLE.name}, to try other commands on.")
+
+
+def _copy_sample(folder: Path) -> None:
+    """Leaves alone a copy that is there already, which the user may have changed."""
+    if not (copy := folder / SAMPLE.name).exists():
+        with replacing(copy) as draft:
+            shutil.copytree(SAMPLE, draft)

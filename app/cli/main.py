@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,7 @@ from . import (
     bench,
     calibrate,
     check,
+    compare,
     demo,
     doctor,
     draw,
@@ -49,11 +51,28 @@ app = typer.Typer(
 )
 for command in (
     demo.demo, studio.studio, pointer.pointer, doctor.doctor,
-    calibrate.calibrate, forget_clicks.forget_clicks, run.run, listen.listen, check.check, bench.bench, bench.compare,
-    ops.ops, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
+    calibrate.calibrate, forget_clicks.forget_clicks, run.run, listen.listen, check.check, bench.bench, compare.compare,
+    ops.ops, ops.messages, ops.schema, draw.draw, keys.keys, lens.lens, label.label, train.train,
     events.events, validate.validate, report.report, batch.batch, trials.trials, quality.quality, render.render,
 ):  # fmt: skip
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"gazepipe {version('gazepipe')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Takes the options that come before a command."""
 
 
 class _CurrentStderr(logging.Handler):

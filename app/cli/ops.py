@@ -16,6 +16,21 @@ def ops(
     print(as_markdown(entries) if markdown else "\n\n".join(map(as_text, entries)))
 
 
+def messages() -> None:
+    """Prints the reference for the values that pass between operators."""
+    from ...operators import geometry
+    from ...operators.messages import Target
+    from ...pipeline import Missing, Stamp
+    from ...pipeline.graph.catalog import find_operator, installed_operators
+    from ...pipeline.graph.signature import signature_of
+    from ...pipeline.graph.type_reference import as_section, port_types
+
+    kinds = port_types(signature_of(find_operator(name)) for name in installed_operators())
+    frames = (geometry.__doc__ or "").partition("\n\n")[2]
+    print("# Messages\n\n`gazepipe messages` writes this page from the source. These are the coordinate frames:\n")
+    print(f"```text\n{frames}```", *map(as_section, [*kinds, Target, Missing, Stamp]), sep="\n\n")
+
+
 def schema() -> None:
     """Prints a JSON Schema for graph files, which gives completion in editors."""
     from ... import graphs

@@ -61,7 +61,7 @@ def print_result(result: dict[str, Any]) -> None:
         for name, figures in result["operators"].items()
     ]
     headers = ["node", "compute\np50", "p95", "p99", "wait\np50", "p95", "p99", "frames", "drops", "sent\nMB"]
-    _print(headers, rows, [["end to end", *_times(result["end_to_end"])]])
+    print_table(headers, rows, [["end to end", *_times(result["end_to_end"])]])
     print(f"Times in ms, without the first {result['warm_up_frames']} frames. {result['fps']:.1f} frames a second.")
 
 
@@ -79,17 +79,19 @@ def print_comparison(results: dict[str, dict[str, Any]]) -> None:
         row(f"end to end p{n}", *(each["end_to_end"][f"p{n}_ms"] for each in (first, second))) for n in PERCENTILES
     ]
     print(*results, sep="\n")
-    _print(["compute p50, ms", "A", "B", "B / A"], rows, [*totals, row("frames a second", first["fps"], second["fps"])])
+    print_table(
+        ["compute p50, ms", "A", "B", "B / A"], rows, [*totals, row("frames a second", first["fps"], second["fps"])]
+    )
 
 
 def _times(figures: dict[str, float], prefix: str = "") -> list[str]:
     return [f"{figures[f'{prefix}p{rank}_ms']:.2f}" for rank in PERCENTILES]
 
 
-def _print(headers: list[str], rows: list[list[str]], totals: list[list[str]]) -> None:
+def print_table(headers: list[str], *sections: list[list[str]]) -> None:
     columns = (Column(header, justify="right") for header in headers[1:])
     table = Table(headers[0], *columns, box=box.HORIZONTALS, padding=(0, 0, 0, 1), show_edge=False)
-    for section in (rows, totals):
+    for section in sections:
         for row in section:
             table.add_row(*row)
         table.add_section()

@@ -7,11 +7,10 @@ from ...models.eye import CROP_MIDDLE_PX, CROP_MM_PER_PX, CROP_SIZE_PX
 from ...models.strip import STRIP_EYES_PX, STRIP_MM_PER_PX, STRIP_SIZE_PX
 from ...pipeline import Missing, Operator
 from ..geometry import Array
-from ..geometry.head import Head, project
+from ..geometry.head import Head, eye_middles_px, project
 from ..messages import Eyes, Face, Frame
 from .square import crop_from_fine
 
-CORNERS = np.array([[362, 263], [133, 33]])
 MIDDLE_PX = CROP_MIDDLE_PX.tolist()
 MAX_FINENESS, ALIASING_STEP_PX = 3, 1.3
 OPENING = np.s_[14:34, 12:52]  # the middle 26 by 13 mm of a crop
@@ -47,12 +46,6 @@ def _has_contrast(crop: Array) -> bool:
     """Tells whether the eye's opening shows anything, once the sensor's noise is averaged out."""
     opening = cv2.resize(crop[OPENING], None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     return bool(cv2.meanStdDev(opening)[1].max() >= MIN_CONTRAST)
-
-
-def eye_middles_px(landmarks_px: Array) -> Array:
-    """Returns the point between each eye's corners."""
-    corners_px = landmarks_px[CORNERS, :2]
-    return np.asarray((corners_px[:, 0] + corners_px[:, 1]) / 2)
 
 
 def picture_from_crops(head: Head, middles_px: Array) -> Array:

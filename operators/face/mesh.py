@@ -9,9 +9,9 @@ from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveInt
 from ...models import CPU, FOLDER
 from ...models.strip import MIRROR
 from ...pipeline import Missing, Operator, Stamp
-from ..geometry.head import TEMPLATE_FILE, locate_head
+from ..geometry.head import TEMPLATE_FILE, eye_middles_px, locate_head
 from ..messages import Face, Frame
-from .eye_crop import cut_strip, eye_middles_px
+from .eye_crop import cut_strip
 from .region import CheckedRegion
 from .tracker import MESH_FILE, FaceTracker
 from .verification import Verdict, Verifier

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...models import FOLDER
 from ...models.loader import Network
 from ..geometry import Array
 from .keyframe import Keyframe
@@ -36,6 +37,8 @@ class FaceTracker:
 
     def __init__(self, folder: Path, provider: str, mesh_every: int = 1) -> None:
         self._detector, self._mesh = Network(folder / DETECTOR_FILE, provider), Network(folder / MESH_FILE, provider)
+        self._detector.check_like(FOLDER / DETECTOR_FILE)
+        self._mesh.check_like(FOLDER / MESH_FILE)
         self._mesh_every = mesh_every
         self.reset()
 

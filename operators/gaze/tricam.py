@@ -23,6 +23,7 @@ class TricamNetwork(Operator):
 
     def open(self) -> None:
         self._network = Network(self.weights()[0], self.provider)
+        self._network.check_like(WEIGHTS, outputs=2)
 
     def weights(self) -> list[Path]:
         return [self.model or WEIGHTS]

@@ -15,12 +15,14 @@ DEFAULT_FOCAL_LENGTH = 0.75  # over the picture's longer side: a view 67 degrees
 
 @dataclass(frozen=True, slots=True)
 class Lens:
-    size_px: tuple[int, int]
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    distortion: tuple[float, ...] = ()
+    """A lens holds a camera's intrinsics, as OpenCV defines them."""
+
+    size_px: tuple[int, int]  # the picture's width and height
+    fx: float  # the focal length along x, in pixels
+    fy: float  # and along y
+    cx: float  # the principal point's x, in the picture
+    cy: float  # and its y
+    distortion: tuple[float, ...] = ()  # k1, k2, p1, p2 and any more
     known: bool = True  # false for a guess, which calibration may improve
 
     @classmethod

@@ -16,6 +16,7 @@ from .camera import Lens, camera_from_view
 TEMPLATE_FILE = FOLDER / "face_template.csv"
 EYEBALLS_MM = np.array([[31.5, 0, 0], [-31.5, 0, 0]])  # in the head
 OUTER_CORNERS, OUTER_CORNERS_MM = [33, 263], 90  # the landmarks of the eyes' outer corners, and how far apart they are
+EYE_CORNERS = np.array([[362, 263], [133, 33]])
 FACING_THE_CAMERA = np.eye(3)
 PLAUSIBLE_DISTANCE_MM = 400, 800  # a guessed lens that puts the person outside this is the wrong guess
 
@@ -25,8 +26,8 @@ class Head:
     """Holds the head's pose in a form that depends little on the focal length, which may be only a guess."""
 
     lens: Lens
-    view_from_head: Array
-    centre_px: Array  # between the eyeballs
+    view_from_head: Array  # (3, 3) its rotation
+    centre_px: Array  # (2,) between the eyeballs, in the picture
     px_per_mm: float  # at the eyes' distance
 
     def picture_from_view(self) -> Array:
@@ -59,6 +60,12 @@ def eyeballs_mm(head: Head, lens: Lens) -> Array:
     return np.asarray(
         ray * (lens.fx / head.px_per_mm / ray[2]) + EYEBALLS_MM @ (camera_from_view(ray) @ head.view_from_head).T
     )
+
+
+def eye_middles_px(landmarks_px: Array) -> Array:
+    """Returns the point between each eye's corners."""
+    corners_px = landmarks_px[EYE_CORNERS, :2]
+    return np.asarray((corners_px[:, 0] + corners_px[:, 1]) / 2)
 
 
 def plausible_lens(heads: Sequence[Head]) -> Lens:

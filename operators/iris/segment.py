@@ -36,6 +36,8 @@ class Segment(Operator):
     def open(self) -> None:
         self._network = Network(self.weights()[0], self.provider)
         self._takes_strip = "strips" in self._network.inputs
+        if isinstance(self.model, Path):
+            self._network.check_like(STRIP_WEIGHTS if self._takes_strip else WEIGHTS, counts=(2, 1))
 
     @cached_property
     def _level(self) -> Network:

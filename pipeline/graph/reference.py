@@ -70,7 +70,8 @@ def as_text(entry: Entry) -> str:
 
 
 def as_markdown(entries: list[Entry]) -> str:
-    lines = ["# Operators", "", "`gazepipe ops --markdown` writes this page from the source."]
+    origin = "`gazepipe ops --markdown` writes this page from the source."
+    lines = ["# Operators", "", f"{origin} [messages.md](messages.md) describes the ports' types."]
     for entry in entries:
         lines += ["", f"## {entry.name}", "", f"`{entry.ports}`", "", entry.summary]
         if entry.parameters:

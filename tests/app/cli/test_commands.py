@@ -4,6 +4,7 @@ import pty
 import re
 import subprocess
 import sys
+import tomllib
 from contextlib import suppress
 
 import jsonschema
@@ -105,8 +106,14 @@ def test_draw_makes_an_image(tmp_path):
     assert (tmp_path / "g.svg").read_text().count('class="edge"') == 9
 
 
+def test_version_is_the_packages():
+    stated = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert gazepipe("--version").stdout == f"gazepipe {stated}\n"
+
+
 def test_the_reference_is_up_to_date():
     assert gazepipe("ops", "--markdown").stdout == (ROOT / "docs/operators.md").read_text(), "run `make reference`"
+    assert gazepipe("messages").stdout == (ROOT / "docs/messages.md").read_text(), "run `make reference`"
     assert gazepipe("schema").stdout == (ROOT / "docs/graph.schema.json").read_text(), "run `make reference`"
     assert "eye_crop(frame: Frame, face: Face) -> Eyes" in gazepipe("ops", "eye_crop").stdout
 
