@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP_INSTALL = bin/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint reference peers everything
+.PHONY: demo test lint reference peers firefox everything
 
 demo: .venv/.installed
 	.venv/bin/gazepipe demo
@@ -25,8 +25,10 @@ reference: .venv/.installed
 # Other people's trackers and transports, which tests and benchmarks compare with. Their needs clash with ours.
 peers: .venv-peers/.installed .venv-mediapipe/.installed .venv-psychopy/.installed
 
+firefox: .venv-firefox/.installed
+
 # With this, and the system packages in .ci/run, no test skips.
-everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers peers
+everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers peers firefox
 
 .venv/.installed: pyproject.toml $(wildcard build_backend/*.py)
 	$(PYTHON) -m venv .venv
@@ -61,6 +63,10 @@ everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers
 	$(PYTHON) -m venv .venv-psychopy
 	.venv-psychopy/$(PIP_INSTALL) --editable .
 	.venv-psychopy/$(PIP_INSTALL) psychopy==2026.2.5
+	touch $@
+
+.venv-firefox/.installed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-firefox --channel conda-forge firefox geckodriver
 	touch $@
 
 .venv-transports/.installed:

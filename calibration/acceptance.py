@@ -20,8 +20,7 @@ MIN_CORRELATION, CLEAR_CORRELATION = 0.25, 0.6
 MAX_GAIN = 3  # a guessed lens and a small iris, together, put the scale out by a factor of two at most
 MAX_ERROR_SHARE = 0.7  # of the error of always answering with the targets' middle
 NOT_LOOKED_AT = (
-    "Check that the person looked at each target, that each row of the targets is for the frame that it names, "
-    "and that the eyes are lit and in view."
+    "Check that the person looked at each target, and that each row of the targets is for the frame that it names."
 )
 
 

@@ -14,7 +14,7 @@ from ..pipeline.packet import Packet
 from .procedure import Calibration
 
 MAX_FOLDS = 7
-POOR_DEG = 4.5
+GOOD_DEG, POOR_DEG = 2.5, 7  # what lies between is ordinary for a webcam
 
 
 @dataclass(frozen=True)

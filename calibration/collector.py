@@ -1,7 +1,9 @@
 """Leads a person's eyes from target to target, through a presenter."""
 
+import asyncio
 import math
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -20,6 +22,7 @@ from .presenter import Presenter, Prompt
 SPOKEN_HOLD_S, SWAY_HOLD_S = 1.5, 2.5
 MIN_SWAY_DEG = 1.5
 DEFAULT_LAG_S = 0.15
+LOST_S, RESUME_S = 1, 1.5  # a moving target stops after the first, and then waits for the second
 PATH_SAMPLES, MAX_PATH_FRAMES = 361, 240
 ABSENT = "no_face", "no_camera", "no_frame"
 T = TypeVar("T")
@@ -46,10 +49,7 @@ class SampleCollector:
     async def greet(self, words: str, seconds: float) -> None:
         """Waits until the person has been in view for that long."""
         reply = await self.presenter.ask(Prompt(words, words * self.spoken, point=None if self.spoken else MIDDLE))
-        samples: list[Sample] = []
-        while not samples or samples[-1].t - samples[0].t < seconds:
-            if sample := self.live.sample(await self._next_packet()):
-                samples.append(sample)
+        samples = await self._in_view_for(seconds)
         if not self.spoken:
             recent = [sample for sample in samples if sample.t > samples[-1].t - RECENT_S]
             self.live.rest_at(Target(*reply.on_screen(MIDDLE), self.surface), recent)
@@ -78,8 +78,7 @@ class SampleCollector:
         try:
             while not step.done():
                 packet = await self._next_packet()
-                prompt.progress, answer = self.live.progress, packet.values[self.live.graph.output]
-                absent = isinstance(answer, Missing) and answer.reason in ABSENT
+                prompt.progress, absent = self.live.progress, self._is_absent(packet)
                 read_t = packet.stamp.t if absent or self.live.sample(packet) else min(read_t, packet.stamp.t)
                 if packet.stamp.t - read_t > TIMEOUT_S:
                     return None
@@ -88,27 +87,57 @@ class SampleCollector:
             step.cancel()
 
     async def follow(self, pursuit: Pursuit) -> None:
-        """Shows a moving target, and labels the samples of the eyes' pursuit."""
+        """Shows a moving target, and labels the samples of the eyes' pursuit. It stops while the person is unseen."""
 
         def path(times_s: Array) -> Array:
             return pursuit.path(np.clip(times_s / pursuit.duration_s, 0, 1))
 
-        places = [(x, y) for x, y in pursuit.path(np.linspace(0, 1, PATH_SAMPLES)).tolist()]
-        reply, samples = await self.presenter.ask(Prompt(path=places, path_s=pursuit.duration_s)), []
-        zero_t = (packet := await self._next_packet()).stamp.t
-        while packet.stamp.t - zero_t < pursuit.duration_s + DEFAULT_LAG_S:
-            packet = await self._next_packet()
-            if (sample := self.live.sample(packet)) and sample.t - zero_t > BLIND_DELAY_S:
-                samples.append(sample)
+        seen: list[tuple[float, Sample]] = []  # each with its time along the path
+        start_s = 0.0
+        while True:
+            places = [(x, y) for x, y in path(np.linspace(start_s, pursuit.duration_s, PATH_SAMPLES)).tolist()]
+            reply = await self.presenter.ask(Prompt(path=places, path_s=pursuit.duration_s - start_s))
+            if await self._pursue(start_s, pursuit.duration_s + DEFAULT_LAG_S, seen):
+                break
+            start_s = max(0, seen[-1][0] - BLIND_DELAY_S) if seen else 0
+            x, y = path(np.array([start_s]))[0].tolist()
+            await self.presenter.ask(Prompt("Look at the dot. It will go on from here.", point=(x, y)))
+            await self._in_view_for(RESUME_S)
         lag_s = DEFAULT_LAG_S
-        if pointed := [sample for sample in samples if sample.point_mm is not None]:
-            times_s = np.array([sample.t for sample in pointed]) - zero_t
-            targets_by_lag = np.array([path(times_s - each_s) for each_s in LAGS_S])
-            lag_s = pursuit_lag_s(np.array([sample.point_mm for sample in pointed]), targets_by_lag)
-        for sample in samples[:: 1 + len(samples) // MAX_PATH_FRAMES]:
-            x, y = path(np.array([sample.t - zero_t - lag_s]))[0].tolist()
+        if pointed := [(time_s, sample.point_mm) for time_s, sample in seen if sample.point_mm is not None]:
+            times_s, points_mm = map(np.array, zip(*pointed, strict=True))
+            lag_s = pursuit_lag_s(points_mm, np.array([path(times_s - each_s) for each_s in LAGS_S]))
+        for time_s, sample in seen[:: 1 + len(seen) // MAX_PATH_FRAMES]:
+            x, y = path(np.array([time_s - lag_s]))[0].tolist()
             sample.target = Target(*reply.on_screen((x, y)), self.surface)
-        self.live.collected[pursuit] = samples
+        self.live.collected[pursuit] = [sample for _, sample in seen]
+
+    async def _pursue(self, start_s: float, end_s: float, seen: list[tuple[float, Sample]]) -> bool:
+        """Adds the samples of that stretch of the path to `seen`, and returns whether its end was reached."""
+        zero_t = present_t = math.inf
+        with suppress(TimeoutError):  # a camera that has stalled gives no frames to count
+            while True:
+                async with asyncio.timeout(LOST_S):
+                    t = (packet := await self._next_packet()).stamp.t
+                zero_t, present_t = min(zero_t, t), min(present_t, t)
+                if t - present_t > LOST_S:
+                    break
+                present_t = present_t if self._is_absent(packet) else t
+                if (sample := self.live.sample(packet)) and t - zero_t > BLIND_DELAY_S:
+                    seen.append((start_s + t - zero_t, sample))
+                if start_s + t - zero_t >= end_s:
+                    return True
+        return False
+
+    async def _in_view_for(self, seconds: float) -> list[Sample]:
+        samples: list[Sample] = []
+        while not samples or samples[-1].t - samples[0].t < seconds:
+            if sample := self.live.sample(await self._next_packet()):
+                samples.append(sample)
+        return samples
+
+    def _is_absent(self, packet: Packet) -> bool:
+        return isinstance(answer := packet.values[self.live.graph.output], Missing) and answer.reason in ABSENT
 
     async def _next_packet(self) -> Packet:
         self.live.see(packet := await self.presenter.next_packet())

@@ -121,7 +121,7 @@ def _fit(graph: Graph, frames: list[Frame]) -> Fit:
         for is_check in (False, True)
     )
     if not (fitted and held_out):
-        raise InputError("The fit gives no gaze at its own targets. Check that the eyes are lit and in view.")
+        raise InputError("The fit gives no gaze at its own targets. Calibrate again.")
     residuals = [
         replace(each, error_mm=error_mm, error_deg=error_mm and error_mm * held_out.mean_deg / held_out.mean_mm)
         for each in fitted.residuals

@@ -3,23 +3,25 @@
 import asyncio
 import math
 from collections.abc import Callable
+from statistics import median
 
 from ..formats.profile import Profile
 from ..operators.messages import Target
 from ..operators.requests import CalibrationError, Outcome, Residual
 from ..pipeline import InputError
 from .acceptance import check_accuracy
-from .accuracy import POOR_DEG
+from .accuracy import GOOD_DEG, POOR_DEG
 from .collector import SampleCollector
 from .fit_process import Fit
 from .fixation import Sample
 from .patterns import MIDDLE, Pattern, Point
 from .patterns.spoken import SPOKEN
-from .presenter import Choice, Prompt, Result
+from .presenter import Choice, Grade, Prompt, Result
 from .residuals import accuracy_of
 
 GREETING_S = 2.5
 WORST_DOTS, AUTOMATIC_REDOS = 3, 2
+STRAY_RATIO = 3  # to the median error of the dots
 
 
 class GuidedCalibration:
@@ -55,7 +57,7 @@ class GuidedCalibration:
             self.result = result = self._result(fit)
             points = [point for point, target in self._dots.items() if (target.x, target.y) in result.worst]
             on_fit(collector.samples)
-            speech = f"{'Poor' if result.poor else 'Good'}: {result.mean_mm:.0f} millimetres." * collector.spoken
+            speech = f"{result.grade.capitalize()}: {result.mean_mm:.0f} millimetres." * collector.spoken
             choice = (await self._presenter.ask(Prompt(speech=speech, result=result))).choice
             if choice != "redo":
                 return fit.profile if choice == "keep" else None
@@ -78,16 +80,29 @@ class GuidedCalibration:
         worst = sorted(dots, key=lambda dot: math.inf if dot.error_mm is None else dot.error_mm, reverse=True)[:count]
         useless, seen = _is_useless(checked, fit.outcome), [residual for residual in checked.residuals if residual.gaze]
         poor = useless or checked.mean_deg > POOR_DEG
+        grade: Grade = "poor" if poor else "ordinary" if checked.mean_deg > GOOD_DEG else "good"
         return Result(
             checked.mean_mm,
             checked.mean_deg,
-            poor,
+            grade,
+            [] if grade == "good" else self._advice(dots),
             self._collector.surface.size_mm,
             seen,
             dots,
             [dot.target for dot in worst],
             self._after_poor(useless=useless) if poor else "keep",
         )
+
+    def _advice(self, dots: list[Residual]) -> list[str]:
+        errors_mm = [dot.error_mm for dot in dots if dot.error_mm is not None]
+        strays = sum(error_mm > STRAY_RATIO * median(errors_mm) for error_mm in errors_mm)
+        unread = sum(not any(each.target for each in self._live.collected[point]) for point in self._dots)
+        found = {
+            f"The eyes could not be read at {unread} of the dots.": unread,
+            f"{strays} of the dots went far worse than the rest, so a redo should help.": strays,
+            "Your head hardly moved. Let it sway a little.": self._collector.head_is_still,
+        }
+        return [words for words, holds in found.items() if holds]
 
     def _after_poor(self, *, useless: bool) -> Choice:
         return "redo" if self._redos < AUTOMATIC_REDOS else "discard" if self._replacing or useless else "keep"
@@ -103,9 +118,10 @@ def _is_useless(checked: Outcome, fitted: Outcome) -> bool:
     return False
 
 
-async def guide_drift_correction(collector: SampleCollector) -> Outcome:
+async def guide_drift_correction(collector: SampleCollector, whose: str = "the") -> Outcome:
     """Moves the live calibration's profile so that one look lands on its target, and returns that look's error."""
-    await collector.greet(f"Look at the {'centre' if collector.spoken else 'dot'}, to correct drift.", GREETING_S)
+    place = "centre" if collector.spoken else "dot"
+    await collector.greet(f"Look at the {place}, to correct drift in {whose} profile.", GREETING_S)
     prompt, target = await collector.show(MIDDLE, 0)
     if not (outcome := await collector.wait_for(collector.live.drift(target, timeout_s=None), prompt)):
         raise CalibrationError("The eyes could not be read, so nothing was changed. Try again.")

@@ -10,6 +10,7 @@ from ..pipeline.packet import Packet
 from .patterns import Point
 
 Choice = Literal["keep", "redo", "discard"]
+Grade = Literal["good", "ordinary", "poor"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Result:
 
     mean_mm: float
     mean_deg: float
-    poor: bool
+    grade: Grade
+    advice: list[str]  # only on causes that were measured
     size_mm: tuple[float, float]
     checked: list[Residual]
     fitted: list[Residual]  # each as scored by a fit that left it out

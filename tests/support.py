@@ -30,9 +30,16 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}  # for the toy operators
 PORTS = cycle(17000 + os.getpid() % 100 * 150 + step for step in range(0, 150, 3))
 
 
+def environment():
+    """With this test's own configuration folder, so that no command touches the user's."""
+    return ENVIRONMENT | {name: value for name, value in os.environ.items() if name.startswith("GAZEPIPE_")}
+
+
 def gazepipe(*arguments, status=0, prefix=(), **options):
     command = [*prefix, COMMAND, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, timeout=300, check=False, **options)
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=environment(), timeout=300, check=False, **options
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -41,7 +48,7 @@ def gazepipe(*arguments, status=0, prefix=(), **options):
 @contextmanager
 def started(*arguments, prefix=(), command=COMMAND):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*prefix, command, *map(str, arguments)], env=ENVIRONMENT, **pipes) as process:
+    with subprocess.Popen([*prefix, command, *map(str, arguments)], env=environment(), **pipes) as process:
         try:
             yield process
         finally:

@@ -4,7 +4,7 @@ import json
 import math
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -101,11 +101,10 @@ def test_the_web_page_calibrates_itself(person, check_profile, browser, tmp_path
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
         Thread(target=site.serve_forever, daemon=True).start()
         origin = f"http://127.0.0.1:{site.server_port}"
-        with (
-            serving(person, tmp_path, "websocket", port, "--set", f"websocket.origins={origin}"),
-            browser.new_page(viewport=size, screen=size) as page,
-        ):
+        with browser.new_page(viewport=size, screen=size) as page, ExitStack() as run:
             page.goto(origin)
+            page.wait_for_selector("text=Start gazepipe")
+            run.enter_context(serving(person, tmp_path, "websocket", port, "--set", f"websocket.origins={origin}"))
             page.wait_for_selector("#gaze")
             page.click("#drift")
             page.wait_for_selector("text=There is no profile to correct")

@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..calibration.profiles import NAME, config_folder, named_path, profile_path
+from ..calibration.profiles import config_folder, profile_path
 from ..pipeline import InputError, RunError
 from ..pipeline.graph import Graph
 from .inputs import Input
@@ -24,8 +24,6 @@ class Pointing:
 
     def __init__(self, graph: str, source: Input | None, profile: str, settings: Mapping[str, Any]) -> None:
         self.profile = profile_path(profile).absolute()
-        if not self.profile.is_file() and NAME.fullmatch(profile):
-            self.profile = named_path(profile)
             self.profile.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._graph, self._source, self._settings = graph, source, settings
 

@@ -151,7 +151,8 @@ class Tracker:
     def save(self, profile: PathLike) -> None:
         if self.profile is None:
             raise InputError("There is nothing to save yet. Calibrate first.")
-        self.profile.save(profile_path(profile))
+        check_replaceable(path := profile_path(profile))
+        self.profile.save(path)
 
     def track(self, source: Input | None = None, *, realtime: bool = False) -> Generator[GazePoint, None, None]:
         """Yields one point a frame, from a recording, video, picture, folder, camera, URL or iterable of arrays."""

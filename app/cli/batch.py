@@ -15,8 +15,8 @@ def batch(
     folder: Annotated[Path, Option("--input", metavar="FOLDER", help="Holds the recordings, at any depth.")],
     results: Annotated[Path, Option("--output", metavar="FOLDER", help="Gets a folder for each recording.")],
     profile: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For all. Otherwise each takes the nearest profile.json or calibration."),
+        str | None,
+        Option(metavar="FILE|NAME", help="For all. Otherwise each takes the nearest profile.json or calibration."),
     ] = None,
     formats: Annotated[list[str] | None, Option("--format", help="csv (the default), jsonl, parquet or mp4.")] = None,
     events: Annotated[bool, Option("--events", help="Also write fixations, saccades, pursuits and blinks.")] = False,

@@ -45,7 +45,9 @@ def bench(
         prepared = tracker.prepare(
             options.read_inputs(inputs), lambda graph: replaying(graph, options.paths_by_node(replays))
         )
-        check_distinct([graph, profile, placement, *files_read(prepared)], [*results, *files_written(prepared)])
+        check_distinct(
+            [graph, tracker.profile_path, placement, *files_read(prepared)], [*results, *files_written(prepared)]
+        )
         timed = []
         with suppress(KeyboardInterrupt), closing(tracker.packets(prepared, realtime=realtime)) as packets:
             for packet in Tally().watch(prepared, islice(packets, frames)):

@@ -16,7 +16,7 @@ def calibrate(
     inputs: Annotated[
         list[str], Option("--input", metavar="SOURCE", help="A recording with targets; or a camera, for the studio.")
     ],
-    profile: Annotated[Path, Option(metavar="FILE|NAME", help="Where to keep what is learned.")],
+    profile: Annotated[str, Option(metavar="FILE|NAME", help="Where to keep what is learned.")],
     settings: options.Settings = None,
     placement: options.PlacementName = None,
     host: options.Host = None,
@@ -33,12 +33,11 @@ def calibrate(
     if placement or host:
         raise InputError("A live calibration runs in one process. Leave out --placement and --host.")
 
-    from ...calibration.profiles import NAME, named_path
-    from ...tracking.live.workspace import Options
+    from ...calibration.profiles import profile_path
+    from ...tracking.live.options import Options
     from ..studio.server import open_studio
 
-    path = named_path(str(profile)) if NAME.fullmatch(str(profile)) and not profile.is_file() else profile
-    diagonal_mm = diagonal and diagonal * MM_PER_INCH
+    path, diagonal_mm = profile_path(profile), diagonal and diagonal * MM_PER_INCH
     chosen = Options(graph, given, options.read_settings(settings), destination=path, diagonal_mm=diagonal_mm)  # type: ignore[arg-type]
     if not open_studio(chosen, browser=browser).profile_name:
         raise RunError("The calibration was not finished, so nothing was saved.")
@@ -47,7 +46,7 @@ def calibrate(
 def from_recording(
     graph: str,
     recording: Path,
-    profile: Path,
+    profile: str | Path,
     settings: list[str] | None = None,
     placement: str | None = None,
     host: str | None = None,
@@ -67,15 +66,16 @@ def from_recording(
 
 
 def _verdict(accuracy: "Accuracy") -> str:
-    from ...calibration.accuracy import POOR_DEG
+    from ...calibration.accuracy import GOOD_DEG, POOR_DEG
 
     lines = [
         f"Mean error on {accuracy.unseen} left out of the fit: {accuracy.mean_mm:.1f} mm ({accuracy.mean_deg:.1f}°)."
     ]
     if accuracy.unseen != "points":
         lines.append("With so few points none could be left out, so expect more error between them.")
-    if accuracy.mean_deg > POOR_DEG:
+    if accuracy.mean_deg > GOOD_DEG:
         worst = sorted(accuracy.by_target_mm.items(), key=lambda item: -item[1])[:3]
         places = ", ".join(f"({x:.2f}, {y:.2f}) by {error_mm:.0f} mm" for (x, y), error_mm in worst)
-        lines.append(f"That is poor. The worst points were off: {places}. Record again, with even light on the face.")
+        grade = "poor" if accuracy.mean_deg > POOR_DEG else "ordinary for a webcam"
+        lines.append(f"That is {grade}. The worst points were off: {places}.")
     return "\n".join(lines)

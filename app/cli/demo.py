@@ -32,7 +32,7 @@ def demo(
     print("Calibrating on a simulated person who looks at 13 points.")
     from_recording("webcam", SAMPLE / "calibration", profile)
     print("Tracking the same person at 24 other points, with a freely moving head.", flush=True)
-    run("webcam", [str(SAMPLE / "test")], profile, [table, video], overwrite=overwrite)
+    run("webcam", [str(SAMPLE / "test")], str(profile), [table, video], overwrite=overwrite)
 
     targets, errors_mm = read_targets(SAMPLE / "test"), []
     for row in csv.DictReader(table.read_text().splitlines()):

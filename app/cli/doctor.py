@@ -30,17 +30,21 @@ def doctor(inputs: options.Inputs = None) -> None:
 
 
 def _cameras(inputs: list[str]) -> Iterator[Finding]:
-    from ...operators.sources.devices import list_cameras
+    from ...operators.sources.devices import list_cameras, name_of
     from ...operators.sources.stream import stream_name
 
     named = {each: stream_name(each) if "://" in each else each for each in inputs}
-    cameras = named or {str(number): name for number, name in list_cameras().items()}
+    identities = {str(each.number): each.identity for each in list_cameras()}
+    cameras = named or {number: name_of(identity) for number, identity in identities.items()}
     if not cameras:
         yield Finding("Camera", "none was found.", "Plug one in and let this program use it, or use a phone.")
     for given, name in cameras.items():
         subject = f"Camera {given} ({name})" if given.isdecimal() and name != given else f"Camera {name}"
         try:
-            yield Finding(subject, *_measure(given))
+            fact, fix = _measure(given)
+            yield Finding(
+                subject, fact + (f" Its identity is '{identities[given]}'." if given in identities else ""), fix
+            )
         except (InputError, RunError) as error:
             yield Finding(subject, "it gives no pictures.", str(error))
 
@@ -51,6 +55,7 @@ def _measure(given: str) -> tuple[str, str]:
     from ...pipeline.runtime.stage import opened
     from ...tracking.inputs import with_input
     from ...tracking.tracker import Tracker
+    from ..studio.hints import hints
 
     frame, times_s, ends_s = None, [], None
     with opened(with_input(Tracker().graph, given).sources[0]) as source:
@@ -68,8 +73,8 @@ def _measure(given: str) -> tuple[str, str]:
     fps, (width_px, height_px) = (len(times_s) - 1) / (times_s[-1] - times_s[0]), frame.lens.size_px
     fact, fix = f"{width_px}x{height_px} at {fps:.1f} frames a second{', not MJPEG' * raw}.", ""
     if fps < SLOW_FPS:
-        fix = "That is slow. Add light, as a camera slows down in the dark"
-        fix += ", and give it a USB 3 port of its own." if raw else "."
+        fix = "That is slow." + " Add light, as a camera slows down in the dark." * ("dark" in hints(frame, None))
+        fix += " Give it a USB 3 port of its own." * raw
     elif max(width_px, height_px) < LEAST_WIDTH_PX:
         fix = "That is coarse. Sit close, or use a 720p camera or a phone."
     return fact, fix
@@ -77,7 +82,7 @@ def _measure(given: str) -> tuple[str, str]:
 
 def _models() -> Iterator[Finding]:
     from ...pipeline.runtime.stage import Stage
-    from ...tracking.live.workspace import shipped_graphs
+    from ...tracking.live.planner import shipped_graphs
     from ...tracking.tracker import Tracker
 
     for name in shipped_graphs():

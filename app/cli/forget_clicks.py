@@ -1,10 +1,9 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 
-def forget_clicks(profile: Annotated[Path, Argument(metavar="FILE|NAME")]) -> None:
+def forget_clicks(profile: Annotated[str, Argument(metavar="FILE|NAME")]) -> None:
     """Takes what clicks taught out of a profile, and restores its explicit calibration."""
     from ...calibration.clicks import without_clicks
     from ...calibration.profiles import profile_path

@@ -30,6 +30,7 @@ from . import (
     listen,
     ops,
     pointer,
+    profiles,
     quality,
     render,
     report,
@@ -56,6 +57,7 @@ for command in (
     events.events, validate.validate, report.report, batch.batch, trials.trials, quality.quality, render.render,
 ):  # fmt: skip
     app.command()(command)
+app.add_typer(profiles.profiles)
 
 
 def _print_version(asked: bool) -> None:

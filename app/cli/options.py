@@ -20,7 +20,8 @@ Inputs = Annotated[
         help="A recording, video, picture, folder, camera number or URL. Repeat as NAME=SOURCE for several cameras.",
     ),
 ]
-ProfileFile = Annotated[Path | None, Option("--profile", metavar="FILE", help="From `gazepipe calibrate`.")]
+# It stays text, since a `Path` cannot tell ./ann from the name ann.
+ProfileFile = Annotated[str | None, Option("--profile", metavar="FILE|NAME", help="From `gazepipe calibrate`.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="NODE.PARAMETER=VALUE", help="Changes a parameter.")]
 PlacementName = Annotated[
     str | None, Option("--placement", metavar="each|FILE", help="A process for each node, or as a file says.")

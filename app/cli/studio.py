@@ -16,7 +16,7 @@ def studio(
         list[str] | None,
         Option("--input", metavar="SOURCE", help="A camera number, a URL, a file or `phone`; or NAME=SOURCE for each."),
     ] = None,
-    profile: Annotated[str | None, Option(metavar="NAME", help="A saved profile, if not the last one used.")] = None,
+    profile: Annotated[str | None, Option(metavar="FILE|NAME", help="A profile, if not the last one used.")] = None,
     drift: Annotated[bool, Option("--drift", help="Start by correcting drift, with one look.")] = False,
     diagonal: Diagonal = None,
     publish: Annotated[str | None, Option(metavar="ADDRESS", help="Publish points on ZeroMQ.")] = None,
@@ -26,7 +26,7 @@ def studio(
     browser: Browser = True,
 ) -> None:
     """Sets up, calibrates and watches, in a browser."""
-    from ...tracking.live.workspace import Options
+    from ...tracking.live.options import Options
     from ..studio.server import open_studio
 
     chosen = Options(

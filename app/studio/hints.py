@@ -1,5 +1,9 @@
 """Says what a person should change so that the camera can read their eyes."""
 
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+
 import cv2
 import numpy as np
 
@@ -10,6 +14,7 @@ LEAST_IRIS_PX = 12
 DARK, GLARING = 60, 200  # grey levels
 BACKLIT_SHARE = 0.5
 THUMBNAIL_PX = 96
+SAMPLE_S = 0.5
 HINTS = {
     "backlit": "There is a bright light behind you. Turn away from it, or draw the curtain.",
     "dark": "It is too dark. Put a lamp in front of you.",
@@ -41,3 +46,18 @@ def hints(frame: Frame, face: Face | None, *, iris_too_small: bool = False) -> l
         "far": face is not None and (iris_too_small or 2 * LIMBUS_RADIUS_MM * face.head.px_per_mm < LEAST_IRIS_PX),
     }
     return [key for key, holds in found.items() if holds]
+
+
+class HintTally:
+    """A tally finds the hints that held for most of a calibration, and so may explain its result."""
+
+    def __init__(self) -> None:
+        self._counts, self._samples, self._due_s = Counter[str](), 0, 0.0
+
+    def sample(self, present: Callable[[], Iterable[str]]) -> None:
+        if (now_s := time.monotonic()) >= self._due_s:
+            self._counts.update(set(present()) - {"absent"})  # a calibration waits for a person who has left
+            self._samples, self._due_s = self._samples + 1, now_s + SAMPLE_S
+
+    def lasting(self) -> list[str]:
+        return [words for hint, words in HINTS.items() if self._counts[hint] > self._samples / 2]

@@ -1,7 +1,9 @@
 """What the open pages share."""
 
 import asyncio
+from collections.abc import Awaitable
 
+from ...pipeline import InputError, RunError
 from ...tracking.live.workspace import Workspace
 
 
@@ -17,6 +19,13 @@ class Hub:
     def pulse(self) -> None:
         self.frame.set()
         self.frame.clear()
+
+    async def telling(self, work: Awaitable[None]) -> None:
+        """Shows a failure of the work on every page."""
+        try:
+            await work
+        except (InputError, RunError, OSError) as error:
+            self.workspace.tell(str(error), bad=True)
 
     async def preview(self, page: object, *, wanted: bool) -> None:
         """Keeps the spare cameras open while any page wants to show them."""

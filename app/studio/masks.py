@@ -18,12 +18,11 @@ SHADES = np.array([0, 128, 255], np.uint8)  # background, sclera and iris, so th
 
 
 class Masks:
-    """On the wire, a mask is one byte for each pixel: its class."""
+    """On the wire, a mask is one byte for each pixel: its class. A save must name the version that it changes."""
 
     def __init__(self, folder: Path) -> None:
         check_labels(folder)
         self._pictures = [path for path in sorted(folder.glob("[!.]*.jpg")) if path.with_suffix(".png").is_file()]
-        self._digests: dict[Path, str | None] = {}  # of each mask, as the page has it
         if not self._pictures:
             raise InputError(f"{folder} holds no eyes to correct. Propose some first, by adding --input SOURCE.")
 
@@ -37,13 +36,13 @@ class Masks:
         return web.json_response([path.stem for path in self._pictures])
 
     async def _picture(self, request: web.Request) -> web.Response:
-        return web.Response(body=self._path(request).read_bytes(), content_type="image/jpeg")
+        return web.Response(body=_bytes_of(self._path(request)), content_type="image/jpeg")
 
     async def _mask(self, request: web.Request) -> web.Response:
-        mask = _read(path := self._path(request).with_suffix(".png"))
-        self._digests[path] = digest_of(path)
+        _read(path := self._path(request))  # so that the page hears why the picture will not show
+        mask = _read(path := path.with_suffix(".png"))
         classes = np.digitize(mask, [64, 192]) if mask.max() > len(SHADES) else mask  # as training reads them
-        return web.Response(body=classes.astype(np.uint8).tobytes())
+        return web.Response(body=classes.astype(np.uint8).tobytes(), headers={"ETag": _version(path)})
 
     async def _save(self, request: web.Request) -> web.Response:
         path, classes = self._path(request), np.frombuffer(await request.read(), np.uint8)
@@ -51,17 +50,14 @@ class Masks:
         if classes.size != np.prod(shape) or classes.max() >= len(SHADES):
             raise web.HTTPBadRequest(text="A mask has one byte, from 0 to 2, for each pixel of its picture.")
         path = path.with_suffix(".png")
-        if self._digests.get(path, digest := digest_of(path)) != digest:
-            raise web.HTTPConflict(
-                text=f"Another program has changed {path.name}, so it is left alone. Reload the page."
-            )
+        if request.headers.get("If-Match") != _version(path):
+            raise web.HTTPConflict(text=f"Another tab or program has changed {path.name}, so it is left alone.")
         try:
             with replacing(path) as draft:
                 draft.write_bytes(cv2.imencode(".png", SHADES[classes].reshape(shape))[1].tobytes())
         except (InputError, OSError) as error:
             raise web.HTTPInsufficientStorage(text=f"The mask was not saved. {error}") from error
-        self._digests[path] = digest_of(path)
-        return web.Response(status=204)
+        return web.Response(status=204, headers={"ETag": _version(path)})
 
     def _path(self, request: web.Request) -> Path:
         if (number := int(request.match_info["number"])) >= len(self._pictures):
@@ -69,8 +65,19 @@ class Masks:
         return self._pictures[number]
 
 
+def _version(path: Path) -> str:
+    return f'"{digest_of(path)}"'
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise web.HTTPGone(text=f"{path.name} has been deleted. Go on to the next eye.") from None
+
+
 def _read(path: Path) -> Array:
-    data = np.fromfile(path, np.uint8)
+    data = np.frombuffer(_bytes_of(path), np.uint8)
     if (image := cv2.imdecode(data, cv2.IMREAD_GRAYSCALE) if data.size else None) is None:
         raise web.HTTPUnprocessableEntity(text=f"{path.name} is not a picture that can be decoded.")
     return image

@@ -29,6 +29,7 @@ from .guard import MAX_UPLOAD_BYTES, guarded_site
 # Before each JPEG, on the phone's clock: when it was taken and sent, and when the last receipt came.
 # Then that receipt's own time, on ours.
 HEADER = struct.Struct("<4d")
+SILENT_S = 2
 LOCAL_NETWORKS = [ip_network(each) for each in ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")]  # likeliest first
 
 
@@ -55,6 +56,7 @@ class Phone(FrameSource):
         site.router.add_get(f"{root}socket", self._connect)
         self._jpegs: Queue[tuple[bytes, float]] = Queue(1)
         self._phone: web.WebSocketResponse | None = None
+        self._heard_s = 0.0
         self._held = ExitStack()
         self._held.enter_context(in_background(serving(site, listener, 0.1, context)))
         code = segno.make(link := f"https://{address}:{port}{root}")
@@ -78,13 +80,17 @@ class Phone(FrameSource):
     async def _connect(self, request: web.Request) -> web.WebSocketResponse:
         phone = web.WebSocketResponse(max_msg_size=MAX_UPLOAD_BYTES, compress=False, heartbeat=4)
         await phone.prepare(request)
-        if self._phone is not None:
+        # A phone that has lost its network cannot say goodbye, and must not be kept out by its own last connection.
+        if self._phone is not None and time.perf_counter() < self._heard_s + SILENT_S:
             await phone.close(code=WSCloseCode.TRY_AGAIN_LATER, message=b"Another phone is already the camera.")
             return phone
-        self._phone, clock = phone, ClockOffset()
+        self._phone, self._heard_s, clock = phone, time.perf_counter(), ClockOffset()
         try:
             async for message in phone:
-                now_s, whole = time.perf_counter(), message.type == WSMsgType.BINARY and len(message.data) > HEADER.size
+                if self._phone is not phone:
+                    break
+                self._heard_s = now_s = time.perf_counter()
+                whole = message.type == WSMsgType.BINARY and len(message.data) > HEADER.size
                 if not (whole and all(map(math.isfinite, times_s := HEADER.unpack_from(message.data)))):
                     await phone.close(code=WSCloseCode.UNSUPPORTED_DATA, message=b"That is not a frame.")
                     break
@@ -93,7 +99,7 @@ class Phone(FrameSource):
                 with suppress(ConnectionError):
                     await phone.send_str(repr(now_s))
         finally:
-            self._phone = None
+            self._phone = None if self._phone is phone else self._phone
         return phone
 
 

@@ -18,15 +18,26 @@ class Show(BaseModel):
     screen: Surface | None = None  # that the page is on, if its size is known
 
 
-class Choose(BaseModel):
+class ChooseGraph(BaseModel):
     do: Literal["choose"]
     graph: str
-    cameras: dict[str, str]
 
 
-class UseProfile(BaseModel):
-    do: Literal["use_profile"]
+class Pick(BaseModel):
+    do: Literal["pick"]
+    camera: str
+    source: str | None  # None puts it out of use
+
+
+class OnProfile(BaseModel):
+    do: Literal["use_profile", "delete_profile", "restore_profile"]
     name: str
+
+
+class RenameProfile(BaseModel):
+    do: Literal["rename_profile"]
+    name: str
+    new_name: str
 
 
 class Preview(BaseModel):
@@ -37,6 +48,7 @@ class Preview(BaseModel):
 class Record(BaseModel):
     do: Literal["record"]
     surface: Surface | None  # None stops
+    guessed: bool = False  # its size in millimetres
 
 
 class Calibrate(BaseModel):
@@ -45,6 +57,7 @@ class Calibrate(BaseModel):
     replace: bool = False
     pattern: Literal[*PATTERNS]  # type: ignore[valid-type]
     surface: Surface
+    guessed: bool = False
 
 
 class Drift(BaseModel):
@@ -58,8 +71,8 @@ class Answer(Reply):
 
 
 class Simple(BaseModel):
-    do: Literal["scan", "add_phone", "cancel"]
+    do: Literal["add_phone", "cancel"]
 
 
-Request = Show | Choose | UseProfile | Preview | Record | Calibrate | Drift | Answer | Simple
+Request = Show | ChooseGraph | Pick | OnProfile | RenameProfile | Preview | Record | Calibrate | Drift | Answer | Simple
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="do")])

@@ -7,13 +7,14 @@ from importlib import import_module
 
 from aiohttp import WSCloseCode, web
 
-from ...tracking.live.workspace import Options, Workspace
+from ...tracking.live.options import Options
+from ...tracking.live.workspace import Workspace
 from .hub import Hub
 from .serving import serve
 from .tab import Tab
 
 MAX_TABS, MAX_REQUEST_BYTES = 8, 16 * 1024
-CHECK_S, GOODBYE_S = 0.25, 0.6
+CHECK_S, LOOK_AROUND_S, GOODBYE_S = 0.25, 0.9, 0.6
 UNSEEN_S = 10  # a recording outlasts a reload, but does not go on with no page to show its sign
 
 
@@ -37,12 +38,15 @@ class Server:
         workspace.wake = wake
         await workspace.change(workspace.restart)
         await asyncio.to_thread(import_module, "scipy.stats")  # or the first look would wait for it
-        watched_s = loop.time()
+        watched_s = looked_s = loop.time()
         while not self._hub.finished.is_set():
             await asyncio.sleep(CHECK_S)
             watched_s = loop.time() if self._tabs else watched_s
             if (writer := workspace.recorder.writer) and (writer.failure or loop.time() > watched_s + UNSEEN_S):
-                workspace.tell(await workspace.change(workspace.recorder.stop), bad=True)
+                await workspace.change(workspace.stop_recording, bad=True)
+            if loop.time() > looked_s + LOOK_AROUND_S and not self._hub.busy:
+                looked_s = loop.time()
+                await self._hub.telling(workspace.change(workspace.look_around))
         await asyncio.sleep(GOODBYE_S)
 
     async def _connect(self, request: web.Request) -> web.WebSocketResponse:

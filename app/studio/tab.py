@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
+from dataclasses import replace
 
 from aiohttp import WSMsgType, web
 from pydantic import ValidationError
@@ -10,15 +11,29 @@ from pydantic_core import to_json
 
 from ...calibration.patterns import PATTERNS
 from ...calibration.presenter import Prompt, Reply
-from ...pipeline import InputError, RunError
+from ...operators.messages import Surface
+from ...pipeline import RunError
 from ...pipeline.packet import Packet
 from ...tracking.live.procedures import calibrate, correct_drift
+from .hints import HintTally
 from .hub import Hub
-from .requests import REQUEST, Answer, Calibrate, Choose, Drift, Preview, Record, Request, Show, UseProfile
-from .views import view
+from .requests import (
+    REQUEST,
+    Answer,
+    Calibrate,
+    ChooseGraph,
+    Drift,
+    OnProfile,
+    Pick,
+    Preview,
+    Record,
+    RenameProfile,
+    Request,
+    Show,
+)
+from .views import hints_of, view
 
 IDLE_S = 0.2  # a page gets a view this often even if no frame comes
-FAILURES = InputError, RunError, OSError
 
 
 class Tab:
@@ -29,6 +44,7 @@ class Tab:
         self._procedure: asyncio.Task[None] | None = None
         self._prompt: Prompt | None = None
         self._number, self._reply = 0, asyncio.Future[Reply]()
+        self._hints = HintTally()
 
     async def serve(self) -> None:
         try:
@@ -49,14 +65,24 @@ class Tab:
                 self._procedure.cancel()
 
     async def ask(self, prompt: Prompt) -> Reply:
+        if result := prompt.result:
+            lasting, self._hints = self._hints.lasting(), HintTally()
+            prompt = replace(prompt, result=replace(result, advice=lasting * (result.grade != "good") + result.advice))
         self._prompt, self._number, self._reply = prompt, self._number + 1, asyncio.Future()
         return await self._reply
 
     async def next_packet(self) -> Packet:
         while True:
             await self._hub.frame.wait()
-            if (runner := self._workspace.runner) and runner.packet:
-                return runner.packet
+            if not (runner := self._workspace.runner):
+                continue
+            if packet := runner.packet:
+                self._hints.sample(
+                    lambda: [hint for each in runner.branches for hint in hints_of(self._workspace, each)]
+                )
+                return packet
+            if runner.failure:
+                raise RunError(runner.failure)
 
     async def _handle(self, request: Request) -> None:
         if isinstance(request, Show):
@@ -82,22 +108,31 @@ class Tab:
 
     async def _change(self, request: Request) -> None:
         workspace, change = self._workspace, self._workspace.change
-        if isinstance(request, Choose):
-            await change(workspace.choose, request.graph, request.cameras)
-        elif isinstance(request, UseProfile):
-            await change(workspace.use_profile, request.name)
-        elif isinstance(request, Record):
-            await change(workspace.record, request.surface)
-        elif isinstance(request, Preview):
-            await self._hub.preview(self, wanted=request.wanted)
-        else:
-            await change(workspace.scan if request.do == "scan" else workspace.add_phone)
+        match request:
+            case ChooseGraph():
+                await change(workspace.choose_graph, request.graph)
+            case Pick():
+                await change(workspace.pick, request.camera, request.source)
+            case OnProfile(do="use_profile"):
+                await change(workspace.use_profile, request.name)
+            case OnProfile(do="delete_profile"):
+                await change(workspace.delete_profile, request.name)
+            case OnProfile():
+                await change(workspace.restore_profile, request.name)
+            case RenameProfile():
+                await change(workspace.rename_profile, request.name, request.new_name)
+            case Record(surface=Surface() as surface):
+                await change(workspace.start_recording, surface, guessed=request.guessed)
+            case Record():
+                await change(workspace.stop_recording)
+            case Preview():
+                await self._hub.preview(self, wanted=request.wanted)
+            case _:
+                await change(workspace.add_phone)
 
     async def _telling(self, work: Coroutine[None, None, None]) -> None:
         try:
-            await work
-        except FAILURES as error:
-            self._workspace.tell(str(error), bad=True)
+            await self._hub.telling(work)
         finally:
             self._workspace.revision += 1
 
@@ -110,7 +145,9 @@ class Tab:
         if isinstance(request, Drift):
             await correct_drift(workspace, self, request.screen)
             return
-        pattern = PATTERNS[request.pattern]
-        saved = await calibrate(workspace, self, pattern, request.surface, request.name, replace=request.replace)
+        pattern, self._hints = PATTERNS[request.pattern], HintTally()
+        saved = await calibrate(
+            workspace, self, pattern, request.surface, request.name, replace=request.replace, guessed=request.guessed
+        )
         if saved and workspace.options.destination:
             self._hub.finished.set()

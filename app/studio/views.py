@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from ...calibration.patterns import PATTERNS
-from ...calibration.profiles import saved_names
 from ...operators.messages import IRIS_TOO_SMALL, Face, Frame, Gaze, Surface
 from ...pipeline import InputError, Missing
 from ...pipeline.runtime.measure import WARM_UP_FRAMES, summarise
 from ...tracking.live.camera_pool import PHONE
 from ...tracking.live.workspace import Workspace
+from .commands import live_command, replay_command
 from .hints import HINTS, hints
 from .pictures import eye_views, preview
 
@@ -21,11 +21,13 @@ Part = Literal["setup", "cameras", "previews", "eyes", "graph"]
 def view(workspace: Workspace, parts: Iterable[Part], screen: Surface | None = None) -> dict[str, Any]:
     """Each part costs time, so a page asks only for those that it shows, and only as often as they matter."""
     runner, recording = workspace.runner, workspace.recorder.writer
-    answer = runner.packet.values[runner.graph.output] if runner and runner.packet else Missing("no_camera")
+    packet, failure = (runner.packet, runner.failure) if runner else (None, "")
+    answer = packet.values[runner.graph.output] if runner and packet else Missing("no_camera")
     shown = {
-        "gaze": answer if isinstance(answer, Gaze) and not workspace.trouble else None,
+        "gaze": answer if isinstance(answer, Gaze) and not (workspace.trouble or failure) else None,
         "status": answer.reason if isinstance(answer, Missing) else "ok",
         "trouble": workspace.trouble,
+        "failure": failure,
         "profile": workspace.profile_name,
         "wrong_screen": _wrong_screen(workspace, screen),
         "recording_s": recording and time.time() - recording.started_unix,
@@ -34,6 +36,12 @@ def view(workspace: Workspace, parts: Iterable[Part], screen: Surface | None = N
     }
     wanted = set(parts)
     return shown | {name: make(workspace) for name, make in PARTS.items() if name in wanted}
+
+
+def hints_of(workspace: Workspace, source: str) -> list[str]:
+    if Frame not in (values := _by_type(workspace, source)):
+        return []
+    return hints(values[Frame], values.get(Face), iris_too_small=values.get(Missing) == IRIS_TOO_SMALL)
 
 
 def _wrong_screen(workspace: Workspace, screen: Surface | None) -> str:
@@ -47,16 +55,30 @@ def _wrong_screen(workspace: Workspace, screen: Surface | None) -> str:
 def _setup(workspace: Workspace) -> dict[str, Any]:
     phone = workspace.cameras.shared.get(PHONE)
     invitation = phone and getattr(phone.source, "invitation", None)
+    arrangement, offers = workspace.arrangement, workspace.cameras.offers
     return {
-        "graphs": workspace.graphs,
-        "graph": workspace.graph_name,
-        "sources": [node.name for node in workspace.tracker.graph.sources],
-        "picks": workspace.picks,
-        "offers": [(key, offer.label) for key, offer in workspace.cameras.offers.items()],
+        "graphs": workspace.planner.graphs,
+        "graph": arrangement.graph,
+        "sources": arrangement.sources,
+        "picks": arrangement.picks,
+        "offers": [
+            (key, each.label) for key, each in offers.items() if each.present or key in arrangement.picks.values()
+        ],
         "patterns": list(PATTERNS),
-        "profiles": saved_names(),
+        "profiles": workspace.profiles,
+        "command": live_command(workspace),
+        "recordings": [
+            {
+                "name": folder.name,
+                "person": replay and replay.person,
+                "command": replay_command(workspace, folder, replay),
+            }
+            for folder, replay in workspace.recorder.recordings().items()
+        ],
+        "recordings_folder": str(workspace.recorder.folder),
+        "named_profile": workspace.options.profile is not None,
         "fixed_name": workspace.options.destination and workspace.options.destination.stem,
-        "diagonals_mm": workspace.preferences.diagonals_mm,
+        "diagonals_mm": workspace.planner.preferences.diagonals_mm,
         "diagonal_mm": workspace.options.diagonal_mm,
         "task": workspace.task,
         "phone": invitation,
@@ -71,11 +93,10 @@ def _cameras(workspace: Workspace) -> dict[str, Any]:
             "hints": [],
             "size_px": shared.frame and shared.frame.lens.size_px,
         }
-        source = next((name for name, picked in workspace.picks.items() if picked == key), "")
+        source = next((name for name, picked in workspace.arrangement.picks.items() if picked == key), "")
         if not shared.trouble and Frame in (values := _by_type(workspace, source)):
             face: Face | None = values.get(Face)
-            found = hints(values[Frame], face, iris_too_small=values.get(Missing) == IRIS_TOO_SMALL)
-            camera["hints"] = [HINTS[hint] for hint in found]
+            camera["hints"] = [HINTS[hint] for hint in hints_of(workspace, source)]
             if face:
                 places = face.landmarks_px[:, :2] / values[Frame].lens.size_px
                 if face.mirrored:  # the preview is as the camera gives it
@@ -90,7 +111,7 @@ def _previews(workspace: Workspace) -> dict[str, str]:
 
 
 def _eyes(workspace: Workspace) -> dict[str, Any]:
-    return {source: eye_views(_by_type(workspace, source)) for source in workspace.picks}
+    return {source: eye_views(_by_type(workspace, source)) for source in workspace.arrangement.picks}
 
 
 def _graph(workspace: Workspace) -> dict[str, Any] | None:

@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from ...pipeline import Capture, InputError
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
-from .devices import BACKEND, why_dark
+from .devices import BACKEND, UNPLUGGED, Device, find_camera, list_cameras, name_of, why_dark
 
 MJPEG = cv2.VideoWriter.fourcc(*"MJPG")
 BUFFERS = 2  # with one, V4L2 has none to fill while we decode, and skips every other frame
@@ -18,12 +18,14 @@ log = logging.getLogger("gazepipe")
 
 
 class Camera(FrameSource):
-    """Reads a camera on this machine, and picks it up again after it has been unplugged."""
+    """Reads a camera on this machine, and after it has been unplugged picks it up again, under any number."""
 
     live = True
     trouble = ""  # why there are no pictures just now
 
     number: NonNegativeInt = 0
+    identity: str | None = None
+    """As `gazepipe doctor` gives it, in place of `number`, which can change whenever a camera is plugged in."""
     width_px: PositiveInt = 1280
     """The camera gives the nearest size that it has."""
     height_px: PositiveInt = 720
@@ -37,9 +39,12 @@ class Camera(FrameSource):
 
     def open(self) -> None:
         self._device, self._in_use = cv2.VideoCapture(), Lock()
-        if not (((opened := self._connect()) and self._take()) or self.wait):
+        self._identity = self.identity
+        self._name = name_of(self.identity) if self.identity else f"Camera {self.number}"
+        self._others: set[str] | None = None
+        if (fault := self._start()) and not self.wait:
             self._device.release()
-            raise InputError(f"Camera {self.number} cannot be opened: {why_dark(self.number, opened=opened)}")
+            raise InputError(f"{self._name} cannot be opened: {fault}")
 
     def read(self) -> Iterator[Capture[Frame]]:
         while True:
@@ -72,15 +77,33 @@ class Camera(FrameSource):
 
     def _reconnect(self) -> None:
         self._device.release()
-        time.sleep(RETRY_S)
-        if (opened := self._connect()) and self._take():
-            return
-        if (trouble := f"Camera {self.number} has stopped: {why_dark(self.number, opened=opened)}") != self.trouble:
+        if (fault := self._start()) and (trouble := f"{self._name} has stopped: {fault}") != self.trouble:
             self.trouble = trouble
             log.warning(trouble)
+        time.sleep(RETRY_S if fault else 0)
 
-    def _connect(self) -> bool:
-        if not self._device.open(self.number, BACKEND):
+    def _start(self) -> str:
+        """Returns why the camera gives no pictures, or nothing if it does."""
+        number, numbered = self.number, (each.identity for each in list_cameras() if each.number == self.number)
+        self._identity = self._identity or next(numbered, None)
+        if self._identity:  # a device that is not listed has only its number
+            if not (found := self._find(self._identity)):
+                return UNPLUGGED
+            number, self._identity = found
+        if not ((opened := self._connect(number)) and self._take()):
+            return why_dark(number, opened=opened)
+        self._others = None
+        return ""
+
+    def _find(self, identity: str) -> Device | None:
+        """A camera that was here when this one went is another, however alike the two are."""
+        present = list_cameras()
+        if self._others is None:
+            self._others = {each.identity for each in present} - {identity}
+        return find_camera(identity, (each for each in present if each.identity not in self._others))
+
+    def _connect(self, number: int) -> bool:
+        if not self._device.open(number, BACKEND):
             return False
         # Over USB 2, only compressed pictures reach 30 a second at 720p. A camera ignores what it cannot do.
         self._device.set(cv2.CAP_PROP_FOURCC, MJPEG)

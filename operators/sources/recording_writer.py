@@ -83,12 +83,16 @@ class Track:
 
 
 class RecordingWriter:
-    """A recording writer makes `folder`, which must be new. `firsts` gives each camera's size and lens."""
+    """A recording writer makes `folder`, which must be new. `firsts` gives each camera's size and lens.
 
-    def __init__(self, folder: Path, surface: Surface, firsts: Mapping[str, Frame]) -> None:
+    If the surface's size in millimetres is `guessed`, the recording states none.
+    """
+
+    def __init__(self, folder: Path, surface: Surface, firsts: Mapping[str, Frame], *, guessed: bool = False) -> None:
         folder.mkdir(mode=0o700, parents=True)
         self.folder, self.started_unix = folder, time.time()
         self._targets: dict[float, Target | None] = {}
+        self._guess = surface if guessed else None
         self.tracks = {name: Track(folder, name, frame, self.started_unix) for name, frame in firsts.items()}
         try:
             self._describe(surface)
@@ -125,5 +129,6 @@ class RecordingWriter:
         yaml = YAML(typ="safe")
         yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
         surfaces = {"surfaces": {name: asdict(other) for name, other in others.items()}} if others else {}
+        main = {key: value for key, value in asdict(surface).items() if key != "size_mm" or surface != self._guess}
         with replacing(self.folder / DESCRIPTION_FILE) as draft:
-            yaml.dump({"version": VERSION, "surface": asdict(surface), **surfaces, "cameras": cameras}, draft)
+            yaml.dump({"version": VERSION, "surface": main, **surfaces, "cameras": cameras}, draft)

@@ -5,7 +5,8 @@ import pytest
 
 from gazepipe import InputError, Tracker
 from gazepipe.calibration.collector import SampleCollector
-from gazepipe.calibration.guided import GuidedCalibration, guide_drift_correction
+from gazepipe.calibration.fixation import BLIND_DELAY_S
+from gazepipe.calibration.guided import GREETING_S, GuidedCalibration, guide_drift_correction
 from gazepipe.calibration.live import LiveCalibration
 from gazepipe.calibration.patterns import PATTERNS, Pattern
 from gazepipe.calibration.patterns.pattern import Pursuit
@@ -48,6 +49,21 @@ def test_a_moving_target_allows_for_the_delay(tracker):
     assert person.worst_label < 0.015
     assert person.results[0].mean_mm < 6
     assert person.t < 30
+
+
+def test_a_moving_target_waits_for_a_person_who_leaves_and_goes_on_from_there(tracker):
+    person = calibrated(tracker, "moving", away_s=(9, 40))
+    first, second = (prompt.path_s for prompt in person.prompts if prompt.path)
+    assert first - second == pytest.approx(9 - GREETING_S - BLIND_DELAY_S, abs=0.3)
+    assert person.worst_label < 0.015
+    assert person.results[0].mean_mm < 6
+
+
+def test_advice_names_only_what_was_measured(tracker, monkeypatch):
+    monkeypatch.setattr("gazepipe.calibration.guided.GOOD_DEG", 0)
+    assert [(each.grade, each.advice) for each in calibrated(tracker, "9").results] == [("ordinary", [])]
+    assert "hardly moved" in calibrated(tracker, "9", sway_deg=0).results[0].advice[-1]
+    assert "far worse" in calibrated(tracker, "13", strays={(0.5, 0.92): (0.3, 0.6)}).results[0].advice[0]
 
 
 def test_a_new_pattern_may_have_both_a_path_and_dots(tracker):
@@ -97,7 +113,7 @@ def test_with_no_hands_a_first_profile_may_be_poor_but_not_useless(tracker, monk
     for poor_deg, kind, default in ((0, SimulatedPerson, "keep"), (90, Distracted, "discard")):
         monkeypatch.setattr("gazepipe.calibration.guided.POOR_DEG", poor_deg)
         person = calibrated(tracker, "5", kind=kind)
-        assert [(result.poor, result.default) for result in person.results] == [(True, default)]
+        assert [(result.grade, result.default) for result in person.results] == [("poor", default)]
         assert bool(person.profile) == (default == "keep")
 
 

@@ -1,8 +1,10 @@
 """No camera is at hand, so OpenCV's capture and the system's device files have stand-ins."""
 
 import os
+import sys
 import time
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from gazepipe.app.cli import doctor
 from gazepipe.operators.sources import camera, devices
 from gazepipe.operators.sources.camera import MJPEG, Camera
 from gazepipe.pipeline import Missing
+from tests.app.studio.machine import Machine
 
 
 @pytest.fixture
@@ -48,6 +51,9 @@ def webcam(tmp_path, monkeypatch):
         (about / "name").write_text("Desk Cam: Desk Cam\n")
     for name, value in {"SYSTEM": "linux", "DEVICES": tmp_path, "DESCRIPTIONS": tmp_path / "about"}.items():
         monkeypatch.setattr(devices, name, value)
+    # Other systems' cameras are listed by this package, which is not installed on Linux.
+    listed = SimpleNamespace(index=0, name="Desk Cam", vid=0x46D, pid=0x825, path="usb#1")
+    monkeypatch.setitem(sys.modules, "cv2_enumerate_cameras", SimpleNamespace(enumerate_cameras=lambda _: [listed]))
     monkeypatch.setattr(camera, "RETRY_S", 0)
     monkeypatch.setattr(cv2, "VideoCapture", Capture)
     return Capture
@@ -58,10 +64,10 @@ def test_a_camera_is_asked_for_mjpeg_and_the_fewest_buffers_that_keep_its_rate(w
     assert (webcam.settings[cv2.CAP_PROP_FOURCC], webcam.settings[cv2.CAP_PROP_BUFFERSIZE]) == (MJPEG, 2)
 
 
-@pytest.mark.parametrize(("system", "names"), [("linux", {0: "Desk Cam"}), ("win32", {0: "Camera 0"})])
-def test_cameras_are_listed_without_their_metadata_devices(webcam, monkeypatch, system, names):
+@pytest.mark.parametrize("system", ["linux", "win32"])
+def test_cameras_are_listed_without_their_metadata_devices(webcam, monkeypatch, system):
     monkeypatch.setattr(devices, "SYSTEM", system)
-    assert devices.list_cameras() == names
+    assert [(each.number, devices.name_of(each.identity)) for each in devices.list_cameras()] == [(0, "Desk Cam")]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +107,23 @@ def test_a_run_with_the_pointer_waits_for_a_camera_that_is_absent_at_the_start(w
     assert next(captures := source.read()).value == Missing("no_camera")
     webcam.file.touch()
     assert next(captures).value.lens.size_px == (1280, 720)
+
+
+def test_a_camera_is_followed_to_another_number_and_port_and_never_taken_for_its_twin(tmp_path, monkeypatch):
+    monkeypatch.setattr(camera, "RETRY_S", 0)
+    (machine := Machine(tmp_path / "machine")).install(monkeypatch)
+    machine.plug("own", model="Desk", view="narrow")
+    (source := Camera()).open()
+    captures = source.read()
+    size_px = next(captures).value.lens.size_px
+    machine.plug("twin", model="Desk")
+    machine.unplug("own")
+    machine.plug("other", 0)
+    assert [capture.value for capture in islice(captures, 3)] == [Missing("no_camera")] * 3
+    machine.plug("own", 5, port="hub", model="Desk", view="narrow")
+    assert next(captures).value.lens.size_px == size_px
+    with pytest.raises(InputError, match="Desk cannot be opened: it is not plugged in"):
+        Camera(identity="Desk: Desk: 046d 0825 SN0001 @ own:1.0").open()
 
 
 def test_a_stalled_camera_is_not_released_under_its_reader(webcam):

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,7 @@ class Setup(BaseModel):
     """A set-up is the graph and the cameras that a profile was made with."""
 
     graph: str = "webcam"
-    cameras: dict[str, str] = {}  # the key of each source's camera
+    cameras: dict[str, str] = {}  # the identity of each source's camera
 
 
 class Preferences(BaseModel, extra="allow"):
@@ -30,7 +31,7 @@ class Preferences(BaseModel, extra="allow"):
 
     version: int = VERSION
     profile: str | None = None  # the last one used
-    setups: dict[str, Setup] = {}  # by profile
+    setups: dict[str, Setup] = {}  # by the stem of a profile's file
     diagonals_mm: dict[str, DiagonalMm] = {}  # by a screen's size in pixels, as in 1920x1080
 
     @classmethod
@@ -48,14 +49,14 @@ class Preferences(BaseModel, extra="allow"):
             return cls()
 
     @classmethod
-    def update(cls, change: Callable[["Preferences"], None]) -> "Preferences":
-        """Makes the change to what the file holds now, so that nobody else's is undone."""
+    @contextmanager
+    def editing(cls) -> Iterator["Preferences"]:
+        """Gives what the file holds now, so that nobody else's change is undone, and then saves it."""
         _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(_path()):
-            change(preferences := cls.load())
+            yield (preferences := cls.load())
             with replacing(_path()) as draft:
                 draft.write_text(preferences.model_dump_json(indent=2), encoding="utf-8")
-        return preferences
 
 
 def _path() -> Path:

@@ -6,17 +6,21 @@ from contextlib import closing
 from dataclasses import replace
 from threading import Event, Thread
 
-from ...pipeline import InputError, RunError
+from ...pipeline import InputError, Missing, RunError
 from ...pipeline.graph import Graph
 from ...pipeline.packet import Packet
 from ...pipeline.runtime import local as runtime
 from .shared_source import SharedSource, SharedSourceProxy
 
 TIMED_FRAMES = 60
+RETRY_S, RECOVERED_FRAMES = 2, 5
 
 
 class GraphRunner:
-    """A runner reads `shared` in place of the graph's sources, and calls `wake` on its thread after each frame."""
+    """A runner reads `shared` in place of the graph's sources, and calls `wake` on its thread after each frame.
+
+    A graph that fails is run again, as the cause may pass. `failure` stands until it has answered some frames.
+    """
 
     def __init__(self, graph: Graph, shared: Mapping[str, SharedSource], wake: Callable[[], object]) -> None:
         self._ended, proxy = Event(), f"{SharedSourceProxy.__module__}:{SharedSourceProxy.__name__}"
@@ -40,13 +44,22 @@ class GraphRunner:
         self._thread.join()
 
     def _work(self, wake: Callable[[], object]) -> None:
-        try:
-            with closing(runtime.run(self.graph)) as packets:
-                for packet in packets:
-                    self.packet, self.dropped = packet, self.dropped + packet.dropped
-                    self.by_source |= {source: packet for source in self.branches if source in packet.spans_s}
-                    self.timed.append(replace(packet, values={}))
-                    wake()
-        except (InputError, RunError) as error:
-            self.packet, self.failure = None, str(error)
-            self._ended.set()
+        while not self._ended.is_set():
+            try:
+                self._run(wake)
+            except (InputError, RunError) as error:
+                self.packet, self.by_source, self.failure = None, {}, str(error)
+                self.timed.clear()
+                wake()
+            self._ended.wait(RETRY_S)
+
+    def _run(self, wake: Callable[[], object]) -> None:
+        answers = 0
+        with closing(runtime.run(self.graph)) as packets:
+            for packet in packets:
+                self.packet, self.dropped = packet, self.dropped + packet.dropped
+                self.by_source |= {source: packet for source in self.branches if source in packet.spans_s}
+                self.timed.append(replace(packet, values={}))
+                answers += not isinstance(packet.values[self.graph.output], Missing)
+                self.failure = self.failure if answers < RECOVERED_FRAMES else ""
+                wake()

@@ -55,20 +55,23 @@ export function write(element, text) {
 export const percent = (share) => `${100 * share}%`;
 
 /**
- * Single keys, except while the person types or holds a modifier.
+ * Single keys, except while the person types or holds a modifier. A key that is held acts once, unless it is `repeating`.
  * @param {Record<string, () => unknown>} actions
- * @param {() => boolean} active
+ * @param {{active?: () => boolean, repeating?: string}} options
  */
-export function shortcuts(actions, active = () => true) {
+export function shortcuts(actions, { active = () => true, repeating = "" }) {
   addEventListener("keydown", (event) => {
     const typing = event.target instanceof Element && event.target.matches("select, [type=text], [type=number]");
-    const action = actions[event.key.toLowerCase()];
-    if (action && active() && !(typing || event.ctrlKey || event.metaKey || event.altKey)) {
+    const key = event.key?.toLowerCase(); // autofill sends none
+    if (actions[key] && active() && !(typing || event.ctrlKey || event.metaKey || event.altKey)) {
       event.preventDefault();
-      action();
+      if (!event.repeat || repeating.includes(key)) actions[key]();
     }
   });
 }
+
+// Enter, if it is held, would press a button again and again.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 
 export function openSocket() {
   return new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));

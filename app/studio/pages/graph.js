@@ -4,8 +4,11 @@ import { find, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [108, 62, 26, 14];
 
-/** @param {Graph} graph */
-export function showGraph({ nodes }) {
+/** @param {Graph | null} graph */
+export function showGraph(graph) {
+  const drawing = find("flow", SVGSVGElement);
+  if (!graph) return drawing.replaceChildren();
+  const { nodes } = graph;
   const rows = (/** @type {GraphNode} */ node) => nodes.filter((other) => other.depth === node.depth);
   const tallest = Math.max(...nodes.map((node) => rows(node).length));
   const corners = new Map(
@@ -42,7 +45,6 @@ export function showGraph({ nodes }) {
       svg("rect", { class: "share", x: 10, y: 48, height: 4, rx: 2, width: ((WIDTH - 20) * (node.p50_ms ?? 0)) / (slowestMs || 1) }),
     );
   });
-  const drawing = find("flow", SVGSVGElement);
   const width = Math.max(...nodes.map((node) => corner(node.name).x)) + WIDTH + 2;
   drawing.setAttribute("viewBox", `-1 0 ${width} ${tallest * (HEIGHT + GAP_Y) + GAP_Y}`);
   drawing.style.minWidth = `${0.75 * width}px`;

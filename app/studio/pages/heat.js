@@ -14,6 +14,7 @@ export class Heat {
 
   clear() {
     this.#dwell.fill(0);
+    this.draw();
   }
 
   /** @param {Point} point */

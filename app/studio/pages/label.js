@@ -2,6 +2,7 @@
 
 import { find, input, part, percent, shortcuts, write } from "./dom.js";
 
+const [CONFLICT, GONE] = [409, 410];
 const TINTS = [[0, 0, 0, 0], [124, 196, 255, 90], [199, 146, 255, 90]];
 /** @type {Record<string, Point>} */
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -14,6 +15,7 @@ let earlier = [];
 /** @type {Point} */
 let brush = [0, 0];
 let [number, mask, unsaved, work] = [0, new Uint8Array(), false, Promise.resolve()];
+let stored = { classes: mask, version: "" }; // the file, as this page last saw it
 
 /** Loads and saves take turns, so that no mask lands on another eye. @param {() => Promise<void>} job */
 function queue(job) {
@@ -26,17 +28,39 @@ function queue(job) {
  */
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => Promise.reject(new Error("gazepipe has stopped. Run it again.")));
-  if (!response.ok) throw new Error(await response.text());
+  if (response.status === GONE) unsaved = false; // there is nothing left to save it to
+  if (!response.ok && response.status !== CONFLICT) throw new Error(await response.text());
   write(part("failure"), "");
   return response;
 }
 
+async function fetchMask() {
+  const response = await request(`eyes/${number}`);
+  return { classes: new Uint8Array(await response.arrayBuffer()), version: response.headers.get("ETag") ?? "" };
+}
+
+/** Takes in what another tab or program has painted, wherever this page has not. Undo leaves it alone too. */
+async function merge() {
+  const before = stored.classes;
+  stored = await fetchMask();
+  for (const each of [mask, ...earlier]) {
+    stored.classes.forEach((kind, index) => each[index] === before[index] && (each[index] = kind));
+  }
+  draw();
+}
+
 async function save() {
-  if (!unsaved) return;
-  const sent = mask.slice();
-  await request(`eyes/${number}`, { method: "PUT", body: sent });
-  unsaved = sent.some((kind, index) => kind !== mask[index]);
-  write(part("saved"), unsaved ? "" : "Saved");
+  while (unsaved) {
+    const sent = mask.slice();
+    const response = await request(`eyes/${number}`, { method: "PUT", body: sent, headers: { "If-Match": stored.version } });
+    if (response.status === CONFLICT) {
+      await merge();
+    } else {
+      stored = { classes: sent, version: response.headers.get("ETag") ?? "" };
+      unsaved = sent.some((kind, index) => kind !== mask[index]);
+      write(part("saved"), unsaved ? "" : "Saved");
+    }
+  }
 }
 
 /** @param {number} step */
@@ -46,12 +70,13 @@ function turn(step) {
     try {
       await save();
       number = (number + step + names.length) % names.length;
-      [mask, earlier] = [new Uint8Array(), []];
+      [mask, earlier, picture.hidden] = [new Uint8Array(), [], true];
       write(part("eye-name"), names[number]);
       write(part("place"), `${number + 1} of ${names.length}`);
+      stored = await fetchMask();
       picture.src = `eyes/${number}/picture`;
-      const [response] = await Promise.all([request(`eyes/${number}`), picture.decode()]);
-      mask = new Uint8Array(await response.arrayBuffer());
+      await picture.decode();
+      [mask, picture.hidden] = [stored.classes.slice(), false];
       Object.assign(canvas, { width: picture.naturalWidth, height: picture.naturalHeight });
       brush = [canvas.width / 2, canvas.height / 2];
     } finally {
@@ -88,7 +113,7 @@ function move(to, painting) {
 }
 
 function touch() {
-  unsaved = true;
+  unsaved = mask.length > 0;
   write(part("saved"), "");
 }
 
@@ -129,5 +154,5 @@ shortcuts({
   ...Object.fromEntries(Object.entries(keys).map(([key, id]) => [key, () => part(id).click()])),
   "[": () => (input("radius").stepDown(), draw()),
   "]": () => (input("radius").stepUp(), draw()),
-});
+}, { repeating: "pnz[]" });
 turn(0);

@@ -31,12 +31,12 @@ export function showResult(result) {
   const map = find("map", SVGSVGElement);
   map.setAttribute("viewBox", `-40 -30 ${WIDTH + 80} ${height + 70}`);
   map.replaceChildren(svg("rect", { width: WIDTH, height, rx: 10 }), ...fitted, ...checked);
-  part("result").classList.toggle("poor", result.poor);
-  write(part("verdict"), result.poor ? "That went badly" : "Calibrated");
+  part("result").classList.toggle("poor", result.grade === "poor");
+  write(part("verdict"), result.grade === "poor" ? "That went badly" : "Calibrated");
   write(part("error-mm"), result.mean_mm.toFixed(1));
   write(part("error-deg"), `${result.mean_deg.toFixed(1)}°`);
-  const advice = result.poor ? " Light your face evenly, and redo the worst." : "";
-  write(part("verdict-note"), `Mean error on ${result.checked.length} fresh points.${advice}`);
+  write(part("advice"), result.advice.join(" "));
+  write(part("verdict-note"), `Mean error on ${result.checked.length} fresh points. That is ${result.grade} for a webcam.`);
   const worst = result.worst.length;
   write(part("redo"), worst < result.fitted.length ? `Redo the worst ${worst}` : "Redo");
   for (const choice of ["keep", "redo", "discard"]) part(choice).classList.toggle("primary", choice === result.default);

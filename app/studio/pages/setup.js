@@ -3,6 +3,7 @@
 import { matchCard } from "./card.js";
 import { Countdown } from "./countdown.js";
 import { find, html, input, part, write } from "./dom.js";
+import { listProfiles } from "./lists.js";
 import { listCameras, showCameras } from "./previews.js";
 import { fillScreen, sizePx, thisScreen } from "./screen.js";
 
@@ -21,6 +22,8 @@ function patternButton(value) {
 export class SetupPage {
   /** @type {Setup | null} */
   #setup = null;
+  /** @type {string | null} */
+  #profile = null;
   #screen = "";
   #countdown = new Countdown(15);
   knowsScreen = false;
@@ -34,8 +37,7 @@ export class SetupPage {
       event.preventDefault();
       this.calibrate();
     };
-    graph.onchange = () => send({ do: "choose", graph: graph.value, cameras: this.#setup?.picks });
-    part("scan").onclick = () => send({ do: "scan" });
+    graph.onchange = () => send({ do: "choose", graph: graph.value });
     part("add-phone").onclick = () => send({ do: "add_phone" });
     part("match").onclick = () =>
       matchCard(diagonal.valueAsNumber * MM_PER_INCH || 500, (mm) => {
@@ -44,11 +46,12 @@ export class SetupPage {
       });
   }
 
-  /** @returns {Surface} */
-  get surface() {
-    if (field("surface") === "screen") return thisScreen(diagonal.valueAsNumber * MM_PER_INCH);
-    const [width, height] = [input("width").valueAsNumber, input("height").valueAsNumber];
-    return { size_mm: [width, height], size_px: [width, height], name: "surface", beside_camera: input("beside").checked };
+  /** @returns {{surface: Surface, guessed: boolean}} */
+  get plannedSurface() {
+    if (field("surface") === "screen") return { surface: thisScreen(diagonal.valueAsNumber * MM_PER_INCH), guessed: !this.knowsScreen };
+    /** @type {Point} */
+    const size = [input("width").valueAsNumber, input("height").valueAsNumber];
+    return { surface: { size_mm: size, size_px: size, name: "surface", beside_camera: input("beside").checked }, guessed: false };
   }
 
   /** The screen that the page is on, unless its size is only a guess. */
@@ -59,37 +62,40 @@ export class SetupPage {
   }
 
   get #replaces() {
-    return !this.#setup?.fixed_name && !!this.#setup?.profiles.includes(name.value.trim());
+    return !this.#setup?.fixed_name && this.#isSaved(name.value.trim());
+  }
+
+  /** Leads here from the watch page. @param {boolean} newcomer someone other than the profile's person */
+  offerCalibration(newcomer) {
+    this.#suggestName(newcomer ? null : this.#profile);
+    location.hash = "setup";
   }
 
   calibrate() {
     if (field("surface") === "screen") fillScreen();
     const plan = { name: name.value.trim(), replace: this.#replaces, pattern: field("pattern") };
-    this.send({ do: "calibrate", ...plan, surface: this.surface });
+    this.send({ do: "calibrate", ...plan, ...this.plannedSurface });
   }
 
-  /** @param {Setup} setup */
-  configure(setup) {
-    if (!this.#setup) {
-      name.value = setup.fixed_name ?? "me";
-      for (let n = 2; !setup.fixed_name && setup.profiles.includes(name.value); n++) name.value = `me-${n}`;
+  /**
+   * @param {Setup} setup
+   * @param {string | null} profile
+   */
+  configure(setup, profile) {
+    const [first, before] = [!this.#setup, this.#profile];
+    [this.#setup, this.#profile] = [setup, profile];
+    if (first) {
       name.readOnly = setup.fixed_name !== null;
       graph.replaceChildren(...Object.keys(setup.graphs).map((each) => new Option(each)));
       part("patterns").replaceChildren(...setup.patterns.map(patternButton));
+      this.#suggestName(setup.named_profile ? profile : null); // the last one used may be someone else's
+    } else if (profile !== before && (profile || name.value.trim() === before)) {
+      this.#suggestName(profile);
     }
-    this.#setup = setup;
     graph.value = setup.graph;
     write(part("graph-note"), setup.graphs[setup.graph]);
-    listCameras(setup, (source, key) => {
-      const others = Object.entries(setup.picks).filter(([, each]) => each !== key);
-      const cameras = Object.fromEntries(source ? [...others, [source, key]] : others);
-      this.send({ do: "choose", graph: setup.graph, cameras });
-    });
-    const saved = setup.profiles.map((each) =>
-      html("button", { type: "button", onclick: () => this.#load(each) }, each),
-    );
-    part("saved-names").replaceChildren(...saved);
-    part("saved").hidden = !saved.length || setup.fixed_name !== null;
+    listCameras(setup, (source, camera) => this.send({ do: "pick", camera, source: source || null }));
+    listProfiles(setup.fixed_name === null ? setup.profiles : [], profile, this.send, (each) => this.#load(each));
     if (setup.phone) {
       find("phone-code", HTMLImageElement).src = setup.phone.code;
       write(part("phone-link"), setup.phone.link);
@@ -106,11 +112,11 @@ export class SetupPage {
     showCameras(cameras, previews);
     this.#followScreen();
     const used = Object.values(this.#setup.picks).flatMap((key) => cameras[key] ?? []);
-    const advice = view.trouble || used.flatMap((camera) => camera.trouble || camera.hints)[0];
-    const ready = !advice && used.every((camera) => camera.face || view.status === "ok");
+    const advice = view.trouble || view.failure || used.flatMap((camera) => camera.trouble || camera.hints)[0];
+    const ready = !advice && used.length > 0 && used.every((camera) => camera.face || view.status === "ok");
     write(part("hint"), advice || (ready ? "Your face is well placed and well lit." : "Looking for your face…"));
     part("hint").className = ready ? "hint good" : "hint";
-    part("phone").hidden = !(this.#setup.phone && cameras.phone?.trouble);
+    part("phone").hidden = !(this.#setup.phone && this.#usesPhone && cameras.phone?.trouble);
     find("start", HTMLButtonElement).disabled = view.trouble !== "";
     const seen = !view.trouble && used.some((camera) => camera.face);
     this.#countdown.run(seen && !view.profile && !this.#replaces ? part("start") : null);
@@ -122,12 +128,30 @@ export class SetupPage {
 
   /** Whether the picked phone's code is still to come. */
   get awaitsPhone() {
-    return Object.values(this.#setup?.picks ?? {}).includes("phone") && !this.#setup?.phone;
+    return this.#usesPhone && !this.#setup?.phone;
+  }
+
+  get #usesPhone() {
+    return Object.values(this.#setup?.picks ?? {}).includes("phone");
+  }
+
+  /** @param {string | null} wanted */
+  #isSaved(wanted) {
+    return !!this.#setup?.profiles.some((each) => each.name === wanted && each.saved_unix !== null);
+  }
+
+  /** Without a saved profile to replace, it takes a name that nobody has had. @param {string | null} profile */
+  #suggestName(profile) {
+    let free = "me";
+    for (let n = 2; this.#setup?.profiles.some((each) => each.name.toLowerCase() === free); n++) free = `me-${n}`;
+    name.value = this.#setup?.fixed_name ?? (profile && this.#isSaved(profile) ? profile : free);
+    this.#describe();
   }
 
   /** @param {string} profile */
   #load(profile) {
     this.send({ do: "use_profile", name: profile });
+    if (profile === this.#profile) this.#suggestName(profile);
     location.hash = "watch";
   }
 
@@ -153,7 +177,7 @@ export class SetupPage {
     diagonal.disabled = !onScreen;
     input("width").disabled = input("height").disabled = onScreen;
     const { size_mm, size_px } = thisScreen(diagonal.valueAsNumber * MM_PER_INCH || 0);
-    write(part("screen-note"), `${size_mm.map(Math.round).join(" × ")} mm, ${size_px.join(" × ")} pixels`);
+    write(part("screen-note"), `${size_mm.map(Math.round).join(" × ")} mm, ${size_px.join(" × ")} pixels${this.knowsScreen ? "" : ". That is a guess"}`);
     write(part("start"), this.#replaces ? `Calibrate, replacing ${name.value.trim()}` : "Calibrate");
   }
 }

@@ -23,7 +23,7 @@ export class StimulusPage {
     const cancel = () => send({ do: "cancel" });
     const looking = () => this.open && part("result").hidden === true;
     part("cancel").onclick = cancel;
-    shortcuts({ escape: cancel, f: fillScreen }, looking);
+    shortcuts({ escape: cancel, f: fillScreen }, { active: looking });
     // Escape only leaves full screen, and the page never hears the key.
     document.addEventListener("fullscreenchange", () => looking() && !document.fullscreenElement && cancel());
   }
@@ -40,11 +40,13 @@ export class StimulusPage {
       part("shell").hidden = view.busy;
       dot.hidden = outline.hidden = part("result").hidden = true;
       write(part("caption"), "");
+      part("done").style.width = "0";
       if (!view.busy) leaveFullScreen();
     }
     if (prompt && view.prompt_number !== this.#number) this.#draw(prompt, (this.#number = view.prompt_number));
     room.style.setProperty("--progress", String(prompt?.progress ?? 0));
-    const lost = view.trouble || (view.status === "no_face" ? "No face is in the picture." : "");
+    const stranger = view.status === "other_person" ? `This is not ${view.profile}. Cancel, and choose your own profile.` : "";
+    const lost = view.trouble || stranger || (view.status === "no_face" ? "No face is in the picture." : "");
     write(part("lost"), prompt?.result ? "" : lost);
     this.#countdown.run(prompt?.result ? part(prompt.result.default) : null);
   }

@@ -18,7 +18,7 @@ const send = (order) => socket.send(JSON.stringify(order));
 const setup = new SetupPage(send);
 const stimulus = new StimulusPage(send);
 const correctDrift = () => send({ do: "drift", screen: setup.knownScreen });
-const watch = new WatchPage(send, () => setup.surface, correctDrift);
+const watch = new WatchPage(send, setup, correctDrift);
 const onWatch = () => location.hash === "#watch";
 let [revision, stale, started, previewing, noticed, noticeTimer] = [-1, true, false, false, -1, 0];
 
@@ -51,11 +51,16 @@ function start(task) {
 function tell(notice) {
   if (!notice || notice.number === noticed) return;
   noticed = notice.number;
-  write(part("notice"), notice.text);
+  write(part("notice-text"), notice.text);
+  part("undo").hidden = !notice.undo;
+  part("undo").onclick = () => {
+    part("undo").hidden = true; // a second click would undo the first
+    send({ do: "restore_profile", name: notice.undo });
+  };
   part("notice").classList.toggle("bad", notice.bad);
   if (notice.bad) leaveFullScreen();
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => write(part("notice"), ""), NOTICE_MS * (notice.bad ? 3 : 1));
+  noticeTimer = setTimeout(() => write(part("notice-text"), ""), NOTICE_MS * (notice.bad || notice.undo ? 3 : 1));
 }
 
 /** @param {View} view */
@@ -63,7 +68,7 @@ function show(view) {
   if (!started) noticed = view.notice?.number ?? -1;
   if (view.setup) {
     revision = view.revision;
-    setup.configure(view.setup);
+    setup.configure(view.setup, view.profile);
     watch.configure(view.setup, view.profile);
     if (!started) start(view.setup.task);
   }

@@ -8,6 +8,7 @@ type Send = (order: { do: string; [field: string]: unknown }) => void;
 interface Surface { size_mm: Point; size_px: Point; name?: string; beside_camera?: boolean }
 interface Gaze { surface: Surface; point: Point; error_mm: number; head_mm: [number, number, number] }
 
+interface SavedProfile { name: string; saved_unix: number | null; earlier: number }
 interface Setup {
   graphs: Record<string, string>;
   graph: string;
@@ -15,7 +16,11 @@ interface Setup {
   picks: Record<string, string>;
   offers: [key: string, label: string][];
   patterns: string[];
-  profiles: string[];
+  profiles: SavedProfile[];
+  named_profile: boolean;
+  command: string;
+  recordings: { name: string; person: string | null; command: string }[];
+  recordings_folder: string;
   fixed_name: string | null;
   diagonals_mm: Record<string, number>;
   diagonal_mm: number | null;
@@ -32,7 +37,8 @@ interface Residual { target: Point; gaze: Point | null; error_mm: number | null;
 interface Result {
   mean_mm: number;
   mean_deg: number;
-  poor: boolean;
+  grade: "good" | "ordinary" | "poor";
+  advice: string[];
   size_mm: Point;
   checked: Residual[];
   fitted: Residual[];
@@ -54,10 +60,11 @@ interface View {
   gaze: Gaze | null;
   status: string;
   trouble: string;
+  failure: string;
   wrong_screen: string;
   profile: string | null;
   recording_s: number | null;
-  notice: { number: number; text: string; bad: boolean } | null;
+  notice: { number: number; text: string; bad: boolean; undo: string | null } | null;
   revision: number;
   busy: boolean;
   prompt: StimulusPrompt | null;

@@ -4,6 +4,7 @@ import { find, input, part, percent, shortcuts, svg, write } from "./dom.js";
 import { forgetEyes, showEyes } from "./eyes.js";
 import { showGraph } from "./graph.js";
 import { Heat } from "./heat.js";
+import { listRecordings } from "./lists.js";
 import { fillScreen, inWindow, leaveFullScreen, sizePx } from "./screen.js";
 
 const TRAIL_POINTS = 45;
@@ -25,18 +26,19 @@ export class WatchPage {
   /** @type {Point[]} */
   #trail = [];
   #heat = new Heat(find("heat", HTMLCanvasElement));
-  #graph = "";
+  #watched = "";
+  #stranger = false;
 
   /**
    * @param {Send} send
-   * @param {() => Surface} planned the surface to record, where no profile gives one
+   * @param {import("./setup.js").SetupPage} setup
    * @param {() => void} correctDrift
    */
-  constructor(send, planned, correctDrift) {
+  constructor(send, setup, correctDrift) {
     /** @type {Surface | undefined} */
     this.surface = undefined;
-    const recording = () => !part("recording").hidden;
-    part("record").onclick = () => send({ do: "record", surface: recording() ? null : (this.surface ?? planned()) });
+    part("record").onclick = () => send({ do: "record", ...(part("recording").hidden ? setup.plannedSurface : { surface: null }) });
+    part("recalibrate").onclick = () => setup.offerCalibration(this.#stranger);
     part("recording").onclick = () => send({ do: "record", surface: null });
     part("drift").onclick = () => {
       if (this.surface?.name !== "surface") fillScreen();
@@ -47,7 +49,7 @@ export class WatchPage {
     const press = (/** @type {string} */ id) => () => part(id).click();
     const keys = { r: "record", d: "drift", f: "fill", c: "clear", t: "show-trail", h: "show-heat", g: "show-cursor" };
     const actions = Object.fromEntries(Object.entries(keys).map(([key, id]) => [key, press(id)]));
-    shortcuts(actions, () => !(part("watch").hidden || part("shell").hidden));
+    shortcuts(actions, { active: () => !(part("watch").hidden || part("shell").hidden) });
   }
 
   /**
@@ -55,27 +57,29 @@ export class WatchPage {
    * @param {string | null} profile
    */
   configure(setup, profile) {
-    if (this.#graph !== (this.#graph = setup.graph)) forgetEyes();
+    if (this.#watched !== (this.#watched = JSON.stringify([setup.graph, setup.picks, profile]))) this.#forget();
     this.surface = undefined;
-    const named = profile && (/^[\w-]+$/.test(profile) ? profile : `"${profile}"`);
-    const picks = Object.entries(setup.picks);
-    const inputs = picks.map(([source, key]) => ` --input ${picks.length > 1 ? `${source}=` : ""}${key.startsWith("input") ? "SOURCE" : key}`);
-    write(part("command"), `gazepipe run ${setup.graph}${inputs.join("")}${named ? ` --profile ${named}` : ""}`);
+    write(part("command"), setup.command);
+    listRecordings(setup);
     find("drift", HTMLButtonElement).disabled = !profile;
   }
 
   /** @param {View} view */
   show(view) {
     const { gaze } = view;
-    write(part("status"), view.trouble ? "Stopped" : (STATUSES[view.status] ?? view.status));
+    write(part("status"), view.trouble || view.failure ? "Stopped" : (STATUSES[view.status] ?? view.status));
     part("status").classList.toggle("good", gaze !== null);
     write(part("record-label"), view.recording_s === null ? "Record" : "Stop");
     if (gaze && view.profile) this.surface = gaze.surface;
     const onScreen = this.surface?.name !== "surface";
     const elsewhere = onScreen && this.surface?.size_px.some((side, axis) => Math.abs(side - sizePx()[axis]) > 4);
-    const rough = view.profile ? "" : "There is no profile yet, so points are rough. Calibrate in the set-up.";
+    const rough = view.profile ? "" : "There is no profile yet, so points are rough.";
     const moved = elsewhere ? `The profile is for another screen, of ${this.surface?.size_px.join(" × ")} pixels.` : "";
-    write(part("watch-note"), view.trouble || rough || view.wrong_screen || moved);
+    this.#stranger = view.status === "other_person" || (this.#stranger && !gaze); // it outlasts a blink
+    const stranger = this.#stranger ? `This is not ${view.profile}. Choose your own profile in the set-up, or make one.` : "";
+    const misfit = view.failure || rough || stranger || view.wrong_screen || moved;
+    write(part("watch-note"), view.trouble || misfit);
+    part("recalibrate").hidden = view.trouble !== "" || !misfit;
     part("point").hidden = !gaze;
     part("cursor").hidden = !(gaze && view.profile && onScreen && !elsewhere && !view.wrong_screen && input("show-cursor").checked);
     if (gaze) this.#showGaze(gaze);
@@ -88,7 +92,17 @@ export class WatchPage {
     write(part("doubt"), gaze ? `±${gaze.error_mm.toFixed(0)}` : "–");
     write(part("fps"), view.graph?.fps.toFixed(0) ?? "–");
     write(part("latency"), view.graph?.latency_ms.toFixed(1) ?? "–");
-    if (view.graph) showGraph(view.graph);
+    showGraph(view.graph);
+  }
+
+  /** What is drawn came from another graph, camera or person. */
+  #forget() {
+    [this.#trail, this.#stranger] = [[], false];
+    find("trail", SVGSVGElement).replaceChildren();
+    this.#heat.clear();
+    forgetEyes();
+    showGraph(null);
+    for (const id of ["distance", "doubt", "fps", "latency"]) write(part(id), "–");
   }
 
   /** @param {Gaze} gaze */

@@ -1,23 +1,24 @@
 // gazepipe's browser client. It fires "gaze" and "event", with the fields in `detail`, and "open" and "close".
 
+const ADDRESS = "ws://127.0.0.1:5580/ws"; // a server puts its own port here, so a copy of this file finds it too
 const RETRY_MS = 500;
+const NOT_RUNNING = "gazepipe is not running, or refuses this page.";
 
 export class Gazepipe extends EventTarget {
   #socket;
-  #unsent = [];
+  #unsent = []; // what waits for the first connection. After that nothing waits, or it would land in the next run.
   #pending = new Map();
   #requests = 0;
   #closed = false;
 
-  constructor(url = new URL("/ws", import.meta.url).href.replace(/^http/, "ws")) {
+  constructor(url = ADDRESS) {
     super();
     this.#connect(url);
   }
 
   /** Stores a label with the gaze, at the time of this call. */
   mark(label) {
-    this.#unsent.push(JSON.stringify({ label, unix_time: Date.now() / 1000 }));
-    this.#flush();
+    this.#send({ label, unix_time: Date.now() / 1000 });
   }
 
   /** Resolves once the eyes have rested on the point, given in fractions of the screen. Draw it first. */
@@ -54,7 +55,7 @@ export class Gazepipe extends EventTarget {
     if (this.#closed) return;
     this.#socket = new WebSocket(url);
     this.#socket.onopen = () => {
-      this.#flush();
+      for (const text of this.#unsent?.splice(0) ?? []) this.#socket.send(text);
       this.dispatchEvent(new Event("open"));
     };
     this.#socket.onmessage = ({ data }) => {
@@ -63,20 +64,25 @@ export class Gazepipe extends EventTarget {
       else this.dispatchEvent(new CustomEvent(detail.topic, { detail }));
     };
     this.#socket.onclose = () => {
-      this.#unsent = []; // or they would land in the next run
-      for (const id of this.#pending.keys()) this.#settle({ id, error: "gazepipe is not running, or refuses this page." });
+      this.#unsent = null;
+      for (const id of this.#pending.keys()) this.#settle({ id, error: NOT_RUNNING });
       this.dispatchEvent(new Event("close"));
-      setTimeout(() => this.#connect(url), RETRY_MS);
+      this.#reconnect(url);
     };
+  }
+
+  /** It asks by HTTP, since a browser puts off a WebSocket that keeps failing for up to a minute. */
+  #reconnect(url) {
+    const probe = () => fetch(new URL("/", String(url).replace(/^ws/, "http")), { method: "HEAD", mode: "no-cors", cache: "no-store" });
+    setTimeout(() => this.#closed || probe().then(() => this.#connect(url), () => this.#reconnect(url)), RETRY_MS);
   }
 
   #request(fields) {
     return new Promise((resolve, reject) => {
       const id = this.#requests++;
       this.#pending.set(id, { resolve, reject });
-      this.#unsent.push(JSON.stringify({ id, ...fields }));
-      this.#flush();
       if (this.#closed) this.#settle({ id, error: "This client has been closed." });
+      else if (!this.#send({ id, ...fields })) this.#settle({ id, error: NOT_RUNNING });
     });
   }
 
@@ -87,8 +93,12 @@ export class Gazepipe extends EventTarget {
     else resolve(outcome);
   }
 
-  #flush() {
-    if (this.#socket.readyState === WebSocket.OPEN) this.#unsent.splice(0).forEach((text) => this.#socket.send(text));
+  /** Returns whether the message is on its way. */
+  #send(message) {
+    const open = this.#socket.readyState === WebSocket.OPEN;
+    if (open) this.#socket.send(JSON.stringify(message));
+    else this.#unsent?.push(JSON.stringify(message));
+    return open || this.#unsent !== null;
   }
 }
 

@@ -22,6 +22,7 @@ from ..row import gaze_point
 from ..server import LINGER_S, LOOPBACK, Port, Server, listener
 from .site import serving
 
+DEFAULT_PORT = 5580
 BACKLOG = 1000  # messages; a client that is further behind loses the oldest
 MAX_PENDING = 8  # requests of one client
 FILES = {"/": ("index.html", "text/html"), "/gazepipe.js": ("gazepipe.js", "text/javascript")}
@@ -32,7 +33,7 @@ log = logging.getLogger("gazepipe")
 class Websocket(Server, Requester):
     """Sends gaze and events as JSON on `ws://127.0.0.1:PORT/ws`, and serves a browser client beside it."""
 
-    port: Port = 5580
+    port: Port = DEFAULT_PORT
     origins: list[str] | str = ""
     """The sites whose pages may connect, as in `http://localhost:3000`."""
 
@@ -79,7 +80,7 @@ class Websocket(Server, Requester):
     async def _file(self, name: str, kind: str, request: web.Request) -> web.Response:
         origin = request.headers.get("Origin", "")
         headers = {"Access-Control-Allow-Origin": origin} if self._admits(origin) else {}
-        body = Path(__file__).with_name(name).read_bytes()
+        body = Path(__file__).with_name(name).read_bytes().replace(b":%d/" % DEFAULT_PORT, b":%d/" % self.port)
         return web.Response(body=body, content_type=kind, charset="utf-8", headers=headers | {"Vary": "Origin"})
 
     def _admits(self, origin: str) -> bool:

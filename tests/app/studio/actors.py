@@ -1,24 +1,24 @@
 """A running studio, and a simulated person to sit at it."""
 
 import math
-import os
 import shutil
 import subprocess
 import time
 from collections import defaultdict
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from threading import Event, Thread
 
 import msgpack
+import numpy as np
 import zmq
 
 from gazepipe.operators.sources.media import read_video
 from gazepipe.operators.sources.recording_format import read_description, read_targets
 from gazepipe.pipeline.sockets import connected
-from tests.support import COMMAND, ENVIRONMENT, free_port
+from tests.support import COMMAND, environment, free_port, wait_until
 
 PERSON, GRID = Path(__file__).with_name("person"), Path(__file__).with_name("grid")
 GRID_POINTS = [(x, y) for y in (0.1, 0.5, 0.9) for x in (0.1, 0.5, 0.9)]
@@ -29,12 +29,11 @@ GLANCES = [(0.35, 0.4), (0.7, 0.55), (0.4, 0.85)]  # rendered besides the dots, 
 
 
 @contextmanager
-def serving(*arguments):
+def serving(*arguments, command=(COMMAND,)):
     """The process, with the link that it printed."""
-    environment = ENVIRONMENT | {name: value for name, value in os.environ.items() if name.startswith("GAZEPIPE_")}
-    command = [COMMAND, *map(str, arguments), "--no-browser"]
+    command = [*command, *map(str, arguments), "--no-browser"]
     with subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         try:
             process.link = process.stdout.readline().strip()
@@ -51,6 +50,17 @@ def frames_by_target(recording=PERSON):
     for number, (image, _) in enumerate(read_video(recording / "main.mp4")):
         frames[targets[number].x, targets[number].y].append(image)
     return frames
+
+
+def rendered_target(frames, point):
+    target = min(frames, key=lambda each: math.dist(each, point))
+    assert math.dist(target, point) < 0.003, f"no frames were rendered for {point}"
+    return target
+
+
+def swaying(frames, number):
+    there_and_back = frames + frames[-2:0:-1]
+    return there_and_back[number % len(there_and_back)]
 
 
 class Person:
@@ -72,8 +82,7 @@ class Person:
 
     def look_at(self, point):
         """In fractions of the screen. The frames show it only after their own delay and the camera's."""
-        target = min(self._frames, key=lambda each: math.dist(each, point))
-        assert math.dist(target, point) < 0.003, f"no frames were rendered for {point}"
+        target = rendered_target(self._frames, point)
         self._looks.append((time.perf_counter() + REACTION_S + CAMERA_DELAY_S, target))
 
     def _film(self):
@@ -81,12 +90,12 @@ class Person:
             for number in count():
                 now_s = time.perf_counter()
                 frames = self._frames[next(target for due_s, target in reversed(self._looks) if due_s <= now_s)]
-                swaying = frames + frames[-2:0:-1]
-                image = swaying[number % len(swaying)]
+                image = swaying(frames, number)
                 if socket.poll(0, zmq.POLLOUT):
                     message = {"image": image.data, "height": image.shape[0], "width": image.shape[1]}
-                    socket.send(msgpack.packb(message), copy=False)
-                    self.sent += 1
+                    with suppress(zmq.Again):  # the reader has just gone
+                        socket.send(msgpack.packb(message), zmq.NOBLOCK, copy=False)
+                        self.sent += 1
                 if self._stop.wait(now_s + 1 / self._fps - time.perf_counter()):
                     return
 
@@ -108,6 +117,23 @@ def follow_dots(page, person, until, patience_s=120):
                 person.look_at(last := point)
         page.wait_for_timeout(25)
     return (frames[-1] - frames[0]) / FPS
+
+
+POINT = """async () => {
+    const points = [];
+    while (points.length < 6) {
+        await new Promise((done) => new MutationObserver(done).observe(point, { attributeFilter: ["style"] }));
+        points.push([parseFloat(point.style.left) / 100, parseFloat(point.style.top) / 100]);
+    }
+    return points;
+}"""
+
+
+def live_error_mm(page, person, point):
+    person.look_at(point)
+    sent = person.sent
+    wait_until(lambda: person.sent > sent + 12)
+    return np.mean([math.hypot(*np.subtract(each, point) * SCREEN.size_mm) for each in page.evaluate(POINT)])
 
 
 @contextmanager

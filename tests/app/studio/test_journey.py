@@ -6,17 +6,8 @@ import signal
 import numpy as np
 
 from gazepipe import Tracker
-from tests.app.studio.actors import DIAGONAL_IN, GLANCES, SCREEN, Person, follow_dots, serving, tab
+from tests.app.studio.actors import DIAGONAL_IN, GLANCES, Person, follow_dots, live_error_mm, serving, tab
 from tests.support import wait_until
-
-POINT = """async () => {
-    const points = [];
-    while (points.length < 6) {
-        await new Promise((done) => new MutationObserver(done).observe(point, { attributeFilter: ["style"] }));
-        points.push([parseFloat(point.style.left) / 100, parseFloat(point.style.top) / 100]);
-    }
-    return points;
-}"""
 
 
 def tab_to(page, element_id):
@@ -25,13 +16,6 @@ def tab_to(page, element_id):
         if page.evaluate("document.activeElement.id") == element_id:
             return
     raise AssertionError(f"the keyboard does not reach #{element_id}")
-
-
-def live_error_mm(page, person, point):
-    person.look_at(point)
-    sent = person.sent
-    wait_until(lambda: person.sent > sent + 12)
-    return np.mean([math.hypot(*np.subtract(each, point) * SCREEN.size_mm) for each in page.evaluate(POINT)])
 
 
 def test_from_an_empty_configuration_to_live_gaze(browser, config, tmp_path):

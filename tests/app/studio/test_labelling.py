@@ -42,3 +42,38 @@ def test_a_mask_is_corrected_by_mouse_and_keyboard_and_saved_whole(browser, tmp_
         with pytest.raises(urllib.error.HTTPError, match="409"):
             urllib.request.urlopen(urllib.request.Request(f"{labelling.link}eyes/0", bytes(before.size), method="PUT"))
         assert mask("a").all()
+
+
+def test_two_tabs_keep_each_others_strokes_and_a_deleted_eye_is_passed_over(browser, tmp_path):
+    for name in "abc":
+        cv2.imwrite(tmp_path / f"{name}.jpg", np.full((132, 176, 3), 90, np.uint8))
+        cv2.imwrite(tmp_path / f"{name}.png", np.zeros((132, 176), np.uint8))
+
+    def painted():
+        return (cv2.imread(tmp_path / "a.png", cv2.IMREAD_GRAYSCALE)[66, [44, 88, 132]] > 0).tolist()
+
+    def paint(page, share):
+        box = page.locator("#easel").bounding_box()
+        page.mouse.click(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)
+        page.wait_for_selector("#saved:text('Saved')")
+
+    with serving("label", tmp_path) as labelling, browser.new_page() as first, browser.new_page() as second:
+        for page in (first, second):
+            page.goto(labelling.link)
+            page.wait_for_selector("#easel:focus")
+        for page, share in ((first, 0.25), (second, 0.5), (first, 0.75)):
+            paint(page, share)
+        assert painted() == [True, True, True]
+        second.keyboard.press("z")
+        wait_until(lambda: painted() == [True, False, True])
+
+        (tmp_path / "b.jpg").unlink()
+        first.keyboard.press("n")
+        first.wait_for_selector("#failure:text('b.jpg has been deleted')")
+        first.keyboard.press("n")
+        first.wait_for_selector("#picture")
+        (tmp_path / "c.png").unlink()
+        first.keyboard.press("Space")
+        first.wait_for_selector("#failure:text('c.png has been deleted')")
+        first.keyboard.press("n")
+        first.wait_for_selector("#eye-name:text('a')")

@@ -13,8 +13,19 @@ from gazepipe.app.studio.phone import HEADER, Phone, captured_s
 from gazepipe.operators.messages import Frame
 from gazepipe.pipeline import Missing
 from gazepipe.pipeline.clock import ClockOffset
-from tests.app.studio.actors import chromium
+from tests.app.studio.actors import chromium, serving, tab
 from tests.support import run
+
+# While `cut`, whatever a socket sends is lost, and so is its goodbye. It also keeps each stream from the camera.
+CUTTABLE = """
+    Object.assign(window, { cut: false, streams: [] });
+    for (const name of ["send", "close"]) {
+        const real = WebSocket.prototype[name];
+        WebSocket.prototype[name] = function (...given) { (this.lost ||= cut) || real.apply(this, given) };
+    }
+    const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+    navigator.mediaDevices.getUserMedia = async (wishes) => streams[streams.push(await ask(wishes)) - 1];
+"""
 
 
 @pytest.fixture
@@ -76,3 +87,36 @@ def test_the_link_is_needed_and_uploads_and_phones_are_limited(phone, config):
             assert next(phone.read()).value == Missing("no_camera")
 
     run(work())
+
+
+def test_a_phone_outlasts_a_cut_network_a_reload_a_double_tap_and_another_graph(browser):
+    fakes = "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"
+    with serving("studio") as studio, tab(browser, studio.link) as page, chromium(browser, *fakes) as handset:
+        page.click("#add-phone")
+        link = page.wait_for_selector("#phone-link:not(:empty)").inner_text()
+        phone = handset.new_page(ignore_https_errors=True, viewport={"width": 390, "height": 844})
+        phone.add_init_script(CUTTABLE)
+        phone.goto(link)
+        phone.check("#front")
+        phone.wait_for_selector("#state.good")
+        phone.reload()
+        assert phone.is_checked("#front")
+        phone.wait_for_selector("#state.good")
+
+        phone.evaluate("cut = true")
+        phone.wait_for_selector("#state:has-text('does not answer')")
+        phone.evaluate("cut = false")
+        phone.wait_for_selector("#state.good")
+
+        phone.click("#toggle")
+        phone.wait_for_selector("#state:text('The camera is off')")
+        phone.wait_for_timeout(600)
+        phone.dblclick("#toggle")
+        phone.wait_for_selector("#state.good")
+        assert phone.evaluate("streams.filter((each) => each.active).length") == 1
+
+        for graph in ("multiview", "asgaze"):
+            page.select_option("#graph", graph)
+            page.wait_for_selector(f"#command:has-text('run {graph} --input phone')", state="attached")
+        page.wait_for_selector("#hint:has-text('No face')")
+        assert page.text_content("#phone-link") == link

@@ -17,8 +17,9 @@ from gazepipe.calibration.profiles import named_path
 from gazepipe.formats.profile import Profile
 from gazepipe.operators.sources.recording_format import read_description
 from gazepipe.pipeline import Stamp
+from gazepipe.tracking.live.options import Options
 from gazepipe.tracking.live.procedures import calibrate
-from gazepipe.tracking.live.workspace import Options, Workspace
+from gazepipe.tracking.live.workspace import Workspace
 from tests.app.studio.actors import serving, tab
 from tests.support import SAMPLE, run, sample_frames, wait_until, write_video
 

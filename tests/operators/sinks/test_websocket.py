@@ -2,6 +2,10 @@ import asyncio
 import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from urllib.request import urlopen
 
 import aiohttp
 import pytest
@@ -74,3 +78,25 @@ def test_a_client_that_stalls_or_vanishes_holds_up_nobody():
 
     with operator("websocket", port=(port := free_port())) as sink:
         talk(port, conversation)
+
+
+def test_a_copy_of_the_script_waits_for_a_run_and_takes_no_marker_into_it(browser, tmp_path):
+    with operator("websocket", port=(port := free_port())):
+        (tmp_path / "gazepipe.js").write_bytes(urlopen(f"http://127.0.0.1:{port}/gazepipe.js").read())
+    (tmp_path / "index.html").write_text("""<script type="module">
+        import { Gazepipe } from "./gazepipe.js";
+        const tracker = new Gazepipe();
+        let runs = 0, open = false;
+        tracker.addEventListener("open", () => { open = true; tracker.mark(`run ${++runs}`) });
+        tracker.addEventListener("close", () => { open = false; document.title = `${runs} ended` });
+        setInterval(() => open || tracker.mark("between runs"), 5);
+    </script>""")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        Thread(target=site.serve_forever, daemon=True).start()
+        with browser.new_page() as page:
+            page.goto(origin := f"http://127.0.0.1:{site.server_port}")
+            for ended in range(2):
+                page.wait_for_function(f"document.title === '{ended} ended'")
+                with live("websocket", port=port, origins=origin) as player:
+                    assert wait_until(player.labels) == [f"run {ended + 1}"]
+        site.shutdown()
