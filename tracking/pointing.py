@@ -24,7 +24,6 @@ class Pointing:
 
     def __init__(self, graph: str, source: Input | None, profile: str, settings: Mapping[str, Any]) -> None:
         self.profile = profile_path(profile).absolute()
-            self.profile.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._graph, self._source, self._settings = graph, source, settings
 
     def prepare(self) -> tuple[Tracker, Graph]:
