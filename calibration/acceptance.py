@@ -4,20 +4,22 @@ A fit has freedom enough to explain almost any targets. So most checks here use 
 offset and somewhat out of scale, but moves the way that the eyes do.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
 
 from ..operators.geometry import Array, length
-from ..operators.messages import Gaze, Surface, Target
+from ..operators.geometry.orientation import CLEAR_CORRELATION, correlations, turned
+from ..operators.messages import Surface, Target
 from ..pipeline import InputError
 from .accuracy import Accuracy
+from .looks import looks_by_surface
 
 EDGE_MARGIN, MAX_OFF_SURFACE = 0.1, 0.25  # of the surface; and the share of the targets that may lie beyond that
-MIN_CORRELATION, CLEAR_CORRELATION = 0.25, 0.6
-MAX_GAIN = 3  # a guessed lens and a small iris, together, put the scale out by a factor of two at most
+MIN_CORRELATION = 0.25
+# A guessed lens puts the scale out by a factor of two, or three for a tiny face. Centimetres make it ten.
+MIN_GAIN, MAX_GAIN = 1 / 3, 5
 MAX_ERROR_SHARE = 0.7  # of the error of always answering with the targets' middle
 NOT_LOOKED_AT = (
     "Check that the person looked at each target, and that each row of the targets is for the frame that it names."
@@ -35,33 +37,25 @@ def check_targets(targets: Sequence[Target]) -> None:
 
 def check_eye_movements(uncalibrated: Sequence[object], targets: Sequence[Target]) -> None:
     """Compares where the eyes went with where the targets were, on each surface that is beside the camera."""
-    seen_mm: dict[Surface, dict[Target, list[Array]]] = defaultdict(lambda: defaultdict(list))
-    for gaze, target in zip(uncalibrated, targets, strict=True):
-        if isinstance(gaze, Gaze) and target.surface.beside_camera:
-            seen_mm[target.surface][target].append(np.multiply(gaze.raw_point, gaze.surface.size_mm))
-    for surface, looks_mm in seen_mm.items():
-        targets_mm = np.array([(target.x, target.y) for target in looks_mm]) * surface.size_mm
-        _check_map(targets_mm, np.array([np.median(each_mm, axis=0) for each_mm in looks_mm.values()]), surface)
+    for looks in looks_by_surface(uncalibrated, targets):
+        if looks.surface.beside_camera:
+            _check_map(looks.targets_mm, turned(looks.points_mm, looks.orientation().quarters), looks.surface)
 
 
 def _check_map(targets_mm: Array, gazes_mm: Array, surface: Surface) -> None:
-    with np.errstate(invalid="ignore", divide="ignore"):  # eyes that never moved correlate with nothing
-        (x_with_x, x_with_y), (y_with_x, y_with_y) = np.nan_to_num(np.corrcoef(targets_mm.T, gazes_mm.T)[:2, 2:])
+    (x_with_x, x_with_y), (y_with_x, y_with_y) = correlations(targets_mm, gazes_mm)
     across = abs(x_with_x)  # a mirrored picture is allowed
     if min(abs(x_with_y), abs(y_with_x)) > max(CLEAR_CORRELATION, across, abs(y_with_y)):
         raise InputError(
             "The eyes moved up and down when the targets moved sideways. Check that x and y are not exchanged, "
-            "that the targets are not listed out of step, and that the camera is upright."
+            "and that the targets are not listed out of step."
         )
     if across > CLEAR_CORRELATION and y_with_y < -MIN_CORRELATION:
-        raise InputError(
-            "The eyes moved up when the targets moved down. Count y downward from the top edge, "
-            "and check that the camera is not upside down."
-        )
+        raise InputError("The eyes moved up when the targets moved down. Count y downward from the top edge.")
     if min(across, y_with_y) < MIN_CORRELATION:
         raise InputError(f"The eyes did not follow the targets. {NOT_LOOKED_AT}")
     gain = _spread_mm(gazes_mm) / _spread_mm(targets_mm)
-    if not 1 / MAX_GAIN < gain < MAX_GAIN:
+    if not MIN_GAIN < gain < MAX_GAIN:
         width_mm, height_mm = surface.size_mm
         raise InputError(
             f"The eyes moved as if over a surface {gain * width_mm:.0f} mm wide, but it is given as "

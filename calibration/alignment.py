@@ -30,12 +30,7 @@ def needs_eyes(folder: Path) -> bool:
 def align(folder: Path, targets: dict[int, Target], times_s: Sequence[float], answers: Sequence[object]) -> Alignment:
     """Corrects a recording's `targets` by the gaze in each of its frames, which need not be calibrated."""
     description, delay_s = read_description(folder), 0.0
-    points_mm = np.array(
-        [
-            np.multiply(each.raw_point, each.surface.size_mm) if isinstance(each, Gaze) else (np.nan,) * 2
-            for each in answers
-        ]
-    )
+    points_mm = points_mm_of(answers)
     if has_timed_targets(folder):
         targets, lag_s = timed_targets(folder, np.array(times_s), points_mm)
         if description.delay_s is not None:
@@ -51,6 +46,16 @@ def align(folder: Path, targets: dict[int, Target], times_s: Sequence[float], an
             n: replace(to, surface=surface) if to.surface.name == surface.name else to for n, to in targets.items()
         }
     return Alignment(targets, delay_s)
+
+
+def points_mm_of(answers: Sequence[object]) -> Array:
+    """Returns each frame's point before smoothing, or NaN."""
+    return np.array(
+        [
+            np.multiply(each.raw_point, each.surface.size_mm) if isinstance(each, Gaze) else (np.nan,) * 2
+            for each in answers
+        ]
+    )
 
 
 def timed_targets(folder: Path, times_s: Array, points: Array) -> tuple[dict[int, Target], float]:
@@ -69,4 +74,5 @@ def _mm_per_px(targets: Mapping[int, Target], points_mm: Array) -> float:
         return 0
     targets_px = np.array([np.multiply((targets[n].x, targets[n].y), targets[n].surface.size_px) for n in frames])
     targets_px, seen_mm = targets_px - targets_px.mean(0), points_mm[frames] - points_mm[frames].mean(0)
-    return float(abs((targets_px * seen_mm).sum(0)).sum() / ((targets_px**2).sum() or np.inf))
+    products = abs(targets_px.T @ seen_mm)  # a camera on its side exchanges x and y
+    return float(max(products.trace(), products[::-1].trace()) / ((targets_px**2).sum() or np.inf))

@@ -10,6 +10,7 @@ from ..pipeline.packet import Packet
 from .acceptance import check_accuracy, check_eye_movements, check_targets
 from .accuracy import Accuracy, cross_validate, unusable_targets
 from .procedure import Calibration
+from .usable_eyes import binocular, with_usable_eyes
 
 log = logging.getLogger("gazepipe")
 
@@ -18,13 +19,14 @@ def fit_profile(
     calibration: Calibration, frames: Sequence[Packet], targets: Sequence[Target | None]
 ) -> tuple[Profile, Accuracy | None]:
     """Fits frames that have been through `calibration.front`, cross-validates the fit, and refuses a wrong one."""
+    frames = with_usable_eyes(calibration, frames, targets)
     labelled = [frame for frame, target in zip(frames, targets, strict=True) if target]
     labels = [target for target in targets if target]
     unusable = unusable_targets(calibration.measured, labelled, labels)
     try:
         check_targets(labels)
         profile = calibration.profile(frames, targets)
-        check_eye_movements(calibration.replay({}, labelled), labels)
+        check_eye_movements(binocular(calibration).replay({}, labelled), labels)
         if accuracy := cross_validate(calibration, labelled, labels):
             check_accuracy(accuracy, labels)
     except InputError as error:

@@ -1,5 +1,7 @@
 """Decides which frames show the eyes at rest on a target, before anything has been calibrated."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +28,7 @@ class Sample:
     packet: Packet  # only what calibration needs
     gaze: Gaze | None  # a rough one, if the graph gives it
     target: Target | None = None
+    face: int = 0  # its number, while several take turns
 
     @cached_property
     def point_mm(self) -> Array | None:
@@ -34,6 +37,13 @@ class Sample:
     @property
     def t(self) -> float:
         return self.packet.stamp.t
+
+
+def by_face(samples: Iterable[Sample]) -> dict[int, list[Sample]]:
+    faces = defaultdict(list)
+    for sample in samples:
+        faces[sample.face].append(sample)
+    return faces
 
 
 def median_mm(samples: list[Sample]) -> Array | None:

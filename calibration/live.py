@@ -19,7 +19,8 @@ from ..pipeline.packet import Packet
 from .collection import Collection
 from .drift import correct_drift
 from .fit_process import Fit, FitProcess
-from .fixation import FixationDetector, Sample, median_mm
+from .fixation import FixationDetector, Sample, by_face, median_mm
+from .live_participant import LiveParticipant
 from .procedure import Calibration
 from .residuals import outcome_of
 
@@ -48,7 +49,8 @@ class LiveCalibration:
         self._fitting: FitProcess | None = None
         self._measuring: int | None = None  # the revision from which frames are measured for a fit
         self._revision, self._t, self._active_t, self._ended = 0, 0.0, 0.0, False
-        self._fixation: tuple[Target, Array | None, float] | None = None  # the last: where, its gaze, and when
+        self._fixation: tuple[Target, dict[int, Array | None], float] | None = None  # the last: where, gazes, when
+        self._participant = LiveParticipant(graph)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -57,7 +59,7 @@ class LiveCalibration:
     @property
     def progress(self) -> float:
         """This is the share of the look under way that has been held."""
-        return max((each.detector.progress for each in self._collections if each.detector), default=0)
+        return max((each.progress for each in self._collections), default=0)
 
     def see(self, packet: Packet) -> None:
         with self._lock:
@@ -78,11 +80,13 @@ class LiveCalibration:
     def sample(self, packet: Packet, *, measured: bool = True) -> Sample | None:
         """Returns what a fit needs of the frame, or without `measured` only its gaze. None if it has neither."""
         gaze = answer if isinstance(answer := packet.values[self.graph.output], Gaze) else None
+        if (face := self._participant.face_in(packet)) is None:
+            return None
         if not measured:
-            return Sample(Packet(packet.stamp, {}), gaze) if gaze else None
+            return Sample(Packet(packet.stamp, {}), gaze, face=face) if gaze else None
         if all(isinstance(packet.values[name], Missing) for name in self.calibration.measured):
             return None
-        return Sample(self.calibration.trimmed(packet), gaze)
+        return Sample(self.calibration.trimmed(packet), gaze, face=face)
 
     def look(
         self,
@@ -101,6 +105,7 @@ class LiveCalibration:
                 each.fail("Another look began.")
             if len(self._collections) >= MAX_WINDOWS:
                 raise CalibrationError(f"Only {MAX_WINDOWS} looks can be under way at once.")
+            self._narrow(forced=False)
             revision = self._start_measuring() if measured else None
             if window_s:
                 collection = Collection(target, window_s=window_s, revision=revision)
@@ -114,7 +119,7 @@ class LiveCalibration:
 
     def rest_at(self, target: Target, samples: list[Sample]) -> None:
         """Notes that the eyes were there during these samples, so that their jump to the next target can be seen."""
-        self._fixation = target, median_mm(samples), samples[-1].t
+        self._fixation = target, {face: median_mm(own) for face, own in by_face(samples).items()}, samples[-1].t
 
     def collect(self, target: Target, **options: Any) -> Future[None]:
         """Gathers a look for the next fit, in place of any earlier one at that target."""
@@ -127,7 +132,7 @@ class LiveCalibration:
         with self._lock:
             for each in [each for each in self._collections if each.detector or each.revision is not None]:
                 each.fail("The calibration was cleared.")
-            self.collected = {}
+            self.collected, self._participant = {}, LiveParticipant(self.graph)
             self._stop_measuring()
 
     def fit(self, checks: Sequence[Sample] = ()) -> Future[Fit]:
@@ -135,7 +140,7 @@ class LiveCalibration:
 
         def work(process: FitProcess, samples: list[Sample]) -> None:
             try:
-                result: Fit | Exception = process.fit(self.graph, samples, checks)
+                result: Fit | Exception = process.fit(self.graph, samples, self._participant.own(checks))
             except Exception as error:
                 result = error
             with self._lock:
@@ -147,6 +152,7 @@ class LiveCalibration:
             if self._ended or self._fitting:
                 raise CalibrationError("The run has ended." if self._ended else "A fit is already under way.")
             self._fitting, self._process, fitted = self._process or FitProcess(), None, Future[Fit]()
+            self._narrow(forced=True)
             samples = [sample for each in self.collected.values() for sample in each]
             Thread(target=work, args=(self._fitting, samples), name="fit", daemon=True).start()
         return then(fitted, lambda fit: then(self.use(fit.profile), lambda _: fit))
@@ -199,13 +205,21 @@ class LiveCalibration:
             for process in filter(None, (self._process, self._fitting)):
                 process.close()
 
-    def _detector(self, target: Target, hold_s: float) -> FixationDetector:
+    def _detector(self, target: Target, hold_s: float) -> Callable[[int], FixationDetector]:
         if not self._fixation or self._t - self._fixation[2] > FRESH_S:
-            return FixationDetector(None, 0, hold_s)
+            return lambda _: FixationDetector(None, 0, hold_s)
         before, before_mm, _ = self._fixation
         width_mm, height_mm = target.surface.size_mm
         step_mm = math.hypot((target.x - before.x) * width_mm, (target.y - before.y) * height_mm)
-        return FixationDetector(before_mm, step_mm, hold_s)
+        return lambda face: FixationDetector(before_mm.get(face), step_mm, hold_s)
+
+    def _narrow(self, *, forced: bool) -> None:
+        """Keeps only the participant's looks, once it is clear who that is, and has the run follow that face alone."""
+        if self._participant.choose([sample for each in self.collected.values() for sample in each], forced=forced):
+            self.collected = {key: self._participant.own(each) for key, each in self.collected.items()}
+            if self._control and self._measuring is not None:
+                self._measuring = None
+                self._start_measuring()
 
     def _forget(self, collection: Collection) -> None:
         with self._lock:
@@ -216,8 +230,9 @@ class LiveCalibration:
 
     def _start_measuring(self) -> int:
         """Has the nodes before the learning ones drop their shortcuts, and returns the revision that does so."""
-        front, self._process = self.calibration.front, self._process or FitProcess()
+        self._process = self._process or FitProcess()
         if self._control and self._measuring is None:
+            front = self._participant.followed_in(self.calibration.front)
             self._control.watch(self, self.calibration.kept)
             self._measuring = self._control.replace_nodes(n for n in front.nodes.values() if n.kind.while_calibrating)
         return self._measuring or 0

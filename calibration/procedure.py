@@ -14,9 +14,12 @@ from ..pipeline.graph import Graph
 from ..pipeline.operator import Missing, Stamp, overrides
 from ..pipeline.packet import Packet
 from ..pipeline.runtime.stage import Stage, Step, blaming
+from .participant import with_face
 
 LARGEST_MEASUREMENT = 2048  # numbers in an array; anything larger is taken for a picture
-SAMPLE_EVERY = 4  # frames, for the answers that `settings_from` gets
+# The share of the frames whose answers `settings_from` gets. Steps of the golden ratio choose them, since every fourth
+# frame would keep in step with a lamp that lights every second one.
+SAMPLED_SHARE, GOLDEN_RATIO = 0.25, 0.618034
 
 
 class Calibration:
@@ -27,7 +30,7 @@ class Calibration:
     """
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+        self.graph = graph
         learners = [node.name for node in graph.nodes.values() if node.learns]
         if not learners:
             raise InputError("No node of this graph learns, so there is nothing to calibrate. Run it as it is.")
@@ -43,7 +46,7 @@ class Calibration:
         self.kept = [*self.measured, *(node.name for node in self._sampled)]
 
     def trimmed(self, packet: Packet) -> Packet:
-        names = self.measured if packet.stamp.frame % SAMPLE_EVERY else self.kept
+        names = self.kept if packet.stamp.frame * GOLDEN_RATIO % 1 < SAMPLED_SHARE else self.measured
         return Packet(packet.stamp, {name: packet.values[name] for name in names if name in packet.values})
 
     def fit(self, packets: Sequence[Packet], targets: Sequence[Any]) -> dict[str, Learned]:
@@ -69,7 +72,7 @@ class Calibration:
         ) as stage:
             for packet in packets:
                 stage.process(packet)
-        return [packet.values.get(self._graph.output) for packet in packets]
+        return [packet.values.get(self.graph.output) for packet in packets]
 
     def profile(
         self, packets: Sequence[Packet], targets: Sequence[Any], learned: dict[str, Learned] | None = None
@@ -81,7 +84,7 @@ class Calibration:
                 measurements[name] = values
         return Profile(
             learned or self.fit(packets, targets),
-            weight_digests(self._graph),
+            weight_digests(self.graph),
             [to_plain(Any, target) for _, target in looks],
             measurements,
             settings=self._settings([packet for packet, _ in looks]),
@@ -101,7 +104,7 @@ class Calibration:
         if profile.measurements.keys() != set(self.measured):
             return [], []
         columns = {
-            name: from_plain(list[Missing | self._graph.nodes[name].signature.output], profile.measurements_of(name))  # type: ignore[misc]
+            name: from_plain(list[Missing | self.graph.nodes[name].signature.output], profile.measurements_of(name))  # type: ignore[misc]
             for name in profile.measurements
         }
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
@@ -110,8 +113,8 @@ class Calibration:
 
 
 def for_calibration(graph: Graph) -> Graph:
-    """Returns the graph without the shortcuts that operators take while tracking."""
-    nodes = graph.nodes.values()
+    """Returns the graph without the shortcuts that operators take while tracking, and with a turn for each face."""
+    nodes = with_face(graph, in_turn=True).nodes.values()
     return graph.with_nodes(
         *(replace(node, parameters={**node.parameters, **node.kind.while_calibrating}) for node in nodes)
     )

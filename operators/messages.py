@@ -3,8 +3,9 @@
 An array with a first axis of 2 holds the person's left eye, then their right.
 """
 
+import math
 from dataclasses import dataclass, field, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -17,8 +18,11 @@ from .geometry import Array
 from .geometry.camera import Lens
 from .geometry.head import Head
 
-IRIS_TOO_SMALL = Missing("iris_too_small")
+IRIS_TOO_SMALL, UNLIT = Missing("iris_too_small"), Missing("unlit")
+EYE_NAMES, BOTH_EYES = ("left", "right"), (True, True)
 
+T = TypeVar("T")
+EyePair = tuple[bool, bool]
 Length = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(gt=0)]
 
@@ -43,6 +47,7 @@ class Face:
     open: tuple[bool, bool] = (True, True)  # whether each eye can be used
     mirrored: bool = False  # the frame is the mirror image of what calibration saw, and all here is of it flipped back
     signature: Array | None = None  # as models/strip.py describes; on some frames only
+    number: int = 0  # which of the faces in view, while calibration gives each its turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +141,7 @@ class Rays:
     sigmas_rad: Annotated[Array, formerly("spreads_rad")]  # (2,) the expected error of each axis
     open: tuple[bool, bool]  # whether each eye can be used
     appearance: Array | None = None  # as in Limbus
+    openness_mm: tuple[float, float] | None = None  # between each eye's lids, and 0 for one that is shut or covered
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,6 +198,14 @@ class Gaze:
     head_mm: tuple[float, float, float]  # between the eyes, in the surface's frame
     head_deg: tuple[float, float, float]  # turned to the person's right, nodded up, and leaning to their right
     noise_mm: float | None = None  # `error_mm` without the bias that a moved head, camera or eye may add
+    angles_deg: tuple[float, float] | None = None  # in the camera's frame: to the person's right, and up
+    openness_mm: tuple[float, float] | None = None  # as in Rays
+
+    @property
+    def miss_mm(self) -> float:
+        """This is how far `point` lies outside the surface."""
+        (x, y), (width_mm, height_mm) = self.point, self.surface.size_mm
+        return math.hypot(max(-x, x - 1, 0) * width_mm, max(-y, y - 1, 0) * height_mm)
 
     def as_correction_of(self, earlier: "Gaze") -> "Gaze":
         """Moves `raw_point`, which analysis reads, as far as an operator moved `point`, unless it moved both."""
@@ -199,3 +213,11 @@ class Gaze:
         if tuple(self.raw_point) != (raw_x, raw_y):
             return self
         return replace(self, raw_point=(raw_x + (self.point[0] - x), raw_y + (self.point[1] - y)))
+
+
+def with_eyes(message: T, eyes: EyePair) -> T | Missing:
+    """Returns a message as if any other eye were shut. One that says nothing of each eye stays as it is."""
+    if all(eyes) or not (was_open := getattr(message, "open", None)):
+        return message
+    left, right = was_open[0] and eyes[0], was_open[1] and eyes[1]
+    return replace(message, open=(left, right)) if left or right else Missing("blink")  # type: ignore[type-var]

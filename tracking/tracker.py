@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -23,8 +23,10 @@ from ..calibration.online import (
     with_clicks,
     with_online_calibrator,
 )
+from ..calibration.participant import WHOLE_PICTURE, with_face
 from ..calibration.procedure import Calibration
 from ..calibration.profiles import check_replaceable, load_for, profile_path
+from ..calibration.recorded_faces import participants_frames
 from ..calibration.surfaces import for_recording
 from ..formats.profile import Profile
 from ..operators.clicks.click_log import read_clicks
@@ -109,6 +111,8 @@ class Tracker:
         no gaze points, or on a host that only helps another.
         """
         graph = with_clicks(with_input(self.graph, Path(recording))).with_settings(self._settings)
+        if self._placement and self._placement.hosts:  # the other hosts play the recording only once
+            graph = with_face(graph, region=WHOLE_PICTURE)
         calibration = Calibration(graph)
         if not self.leads(calibration.front):
             sum(1 for _ in self.packets(calibration.front, keep=calibration.kept))
@@ -119,9 +123,12 @@ class Tracker:
             )
         clicked = (folder / CLICKS_FILE).exists()
         targets = {} if clicked and not (folder / TARGETS_FILE).exists() else read_targets(folder)
-        with closing(self.packets(calibration.front, keep=calibration.kept)) as packets:
-            shown = watch(calibration.front, packets) if watch else packets
-            frames = [calibration.trimmed(packet) for packet in shown]
+
+        def measure(front: Graph) -> Iterator[Packet]:
+            with closing(self.packets(front, keep=calibration.kept)) as packets:
+                yield from watch(front, packets) if watch else packets
+
+        frames = participants_frames(calibration, measure, folder, targets)
         if targets and max(targets) >= len(frames):
             raise InputError(
                 f"{folder / TARGETS_FILE} names frame {max(targets)}, but the last frame is {len(frames) - 1}. "

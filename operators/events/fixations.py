@@ -86,7 +86,8 @@ class Fixations(Operator):
         seen, (t, *_), covered_s, period_s = frame
         events = self._end_blink(self._t + covered_s) if t - self._t - covered_s > self.max_gap_s else []
         self._t = t
-        if isinstance(seen, Missing) and seen.reason == "blink":
+        reason = seen.reason if isinstance(seen, Missing) else "ok"
+        if reason == "blink" or (reason == "unlit" and self._blink_s is not None):
             if self._blink_s is None:
                 events += self._break_off()
                 self._blink_s = t

@@ -1,4 +1,4 @@
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import replace
 from statistics import median
 from typing import Annotated
@@ -26,26 +26,36 @@ class Blink(Operator):
     """An eye is shut below this share of its expected ratio."""
 
     def reset(self) -> None:
-        self._samples: deque[list[float]] = deque(maxlen=SAMPLES_KEPT)
-        self._baseline = [0.0, 0.0], [0.0, 0.0]
-        self._next_sample_s = 0.0
+        self._baselines: dict[int, Baseline] = defaultdict(Baseline)  # by the face's number
 
     def process(self, face: Face, stamp: Stamp) -> Face | Missing:
         head_from_px = face.head.view_from_head / face.head.px_per_mm
         points_mm = (face.landmarks_px[LANDMARKS] - face.landmarks_px[NOSE_BRIDGE]) @ head_from_px
-        lids = [_lids(*eye_mm) for eye_mm in points_mm.mT.tolist()]
+        lids, baseline = [_lids(*eye_mm) for eye_mm in points_mm.mT.tolist()], self._baselines[face.number]
         left, right = (
             ratio
             >= self.threshold * baseline_ratio * (1 - NARROWING_PER_MM * min(max(drop_mm - baseline_drop_mm, 0), 3))
-            for (ratio, drop_mm), (baseline_ratio, baseline_drop_mm) in zip(lids, self._baseline, strict=True)
+            for (ratio, drop_mm), (baseline_ratio, baseline_drop_mm) in zip(lids, baseline.lids, strict=True)
         )
-        if stamp.t >= self._next_sample_s:
-            self._next_sample_s = stamp.t + SAMPLE_PERIOD_S
+        baseline.add(lids, stamp.t)
+        return replace(face, open=(left, right)) if left or right else Missing("blink")
+
+
+class Baseline:
+    """A baseline is the median of one person's lids over the last half minute."""
+
+    def __init__(self) -> None:
+        self.lids = [0.0, 0.0], [0.0, 0.0]
+        self._samples: deque[list[float]] = deque(maxlen=SAMPLES_KEPT)
+        self._next_sample_s = 0.0
+
+    def add(self, lids: list[tuple[float, float]], t: float) -> None:
+        if t >= self._next_sample_s:
+            self._next_sample_s = t + SAMPLE_PERIOD_S
             self._samples.append([*lids[0], *lids[1]])
             if len(self._samples) >= SAMPLES_NEEDED:
-                baseline = [median(column) for column in zip(*self._samples, strict=True)]
-                self._baseline = baseline[:2], baseline[2:]
-        return replace(face, open=(left, right)) if left or right else Missing("blink")
+                medians = [median(column) for column in zip(*self._samples, strict=True)]
+                self.lids = medians[:2], medians[2:]
 
 
 def _lids(xs_mm: list[float], ys_mm: list[float], _: list[float]) -> tuple[float, float]:

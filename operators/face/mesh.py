@@ -9,20 +9,24 @@ from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveInt
 from ...models import CPU, FOLDER
 from ...models.strip import MIRROR
 from ...pipeline import Missing, Operator, Stamp
+from ..geometry import Array
 from ..geometry.head import TEMPLATE_FILE, eye_middles_px, locate_head
-from ..messages import Face, Frame
+from ..messages import UNLIT, Face, Frame
 from .eye_crop import cut_strip
+from .lamp import Lamp
+from .place import Place
 from .region import CheckedRegion
-from .tracker import MESH_FILE, FaceTracker
+from .track import MESH_FILE
+from .tracker import FacesInTurn, FaceTracker
 from .verification import Verdict, Verifier
 
 Signature = Annotated[list[FiniteFloat], Field(min_length=len(MIRROR), max_length=len(MIRROR))]
 
 
 class FaceMesh(Operator):
-    """Finds one face and follows it, with MediaPipe's models on onnxruntime.
+    """Finds one face, anywhere in the picture and any way up, and follows it, with MediaPipe's models.
 
-    With a profile, it flips a picture that has been mirrored since calibration, and gives no face for a stranger.
+    With a profile, it takes the calibrated face and no stranger's, and flips a picture that has been mirrored since.
     """
 
     models: Path | None = None
@@ -38,16 +42,32 @@ class FaceMesh(Operator):
     signature: Signature | None = None
     """The calibrated face, which the profile gives. Set it to null to track anyone with that profile."""
 
-    while_calibrating: ClassVar[Mapping[str, Any]] = {"mesh_every": 1, "verify_period_s": 0, "signature": None}
+    place: Place | None = None
+    """Where the calibrated face was, which the profile gives: its middle's x and y and its crop's side, over the
+    picture's width, and its roll in degrees. The search starts there, and at that quarter turn."""
+    in_turn: bool = False
+    """Gives each frame to the next face in view, unless `region` is set. Calibration does that to find the person."""
+
+    while_calibrating: ClassVar[Mapping[str, Any]] = {
+        "mesh_every": 1,
+        "verify_period_s": 0,
+        "signature": None,
+        "place": None,
+    }
 
     def open(self) -> None:
-        self._tracker = FaceTracker(self.models or FOLDER, self.provider, self.mesh_every)
+        kind = FacesInTurn if self.in_turn and not self.region else FaceTracker
+        self._tracker = kind(self.models or FOLDER, self.provider, self.mesh_every)
         self._verifier = Verifier(self.signature, self.provider)
         self.reset()
 
     def reset(self) -> None:
-        self._mirrored = False
-        self._tracker.reset(self.region)
+        self._mirrored, self._lamp = False, Lamp()
+        self._start_tracking()
+
+    def _start_tracking(self) -> None:
+        region = self.region.mirrored() if self.region and self._mirrored else self.region
+        self._tracker.reset(region, self.place and self.place.square)
         self._forget_face()
 
     def _forget_face(self) -> None:
@@ -60,25 +80,35 @@ class FaceMesh(Operator):
 
     def settings_from(self, answers: Sequence[Face]) -> dict[str, Any]:
         signatures = [face.signature for face in answers if face.signature is not None]
-        return {"signature": np.mean(signatures, axis=0).round(4).tolist()} if signatures else {}
+        signed = {"signature": np.mean(signatures, axis=0).round(4).tolist()} if signatures else {}
+        return signed | {"place": list(Place.of(answers))}
 
     def process(self, frame: Frame, stamp: Stamp) -> Face | Missing:
+        if self._lamp.is_off(frame.image):
+            return UNLIT
         face = self._find(frame, stamp.t)
         if self._verdict is Verdict.MIRRORED:
             self._mirrored = not self._mirrored
-            self._tracker.reset(self.region and (self.region.mirrored() if self._mirrored else self.region))
-            self._forget_face()
+            self._start_tracking()
             face = self._find(frame, stamp.t)
         return face if self._verdict is Verdict.SAME else Missing("other_person")
 
     def _find(self, frame: Frame, t: float) -> Face | Missing:
-        frame = frame.mirrored() if self._mirrored else frame
-        if (landmarks_px := self._tracker.landmarks_px(frame.image)) is None:
+        def sign(landmarks_px: Array) -> Array:
+            head = locate_head(landmarks_px, frame.lens)
+            return self._verifier.sign(cut_strip(frame.image, head, eye_middles_px(landmarks_px)))
+
+        frame, before = frame.mirrored() if self._mirrored else frame, self._tracker.track
+        likeness = (lambda landmarks_px: self._verifier.likeness(sign(landmarks_px))) if self.signature else None
+        self._tracker.landmarks_px(frame.image, t, likeness)
+        if (track := self._tracker.track) is not before:
             self._forget_face()
+        if track is None:
             return Missing("no_face")
-        head, signature = locate_head(landmarks_px, frame.lens), None
+        landmarks_px, signature = track.landmarks_px, None
         due = abs(t - self._verified_t) >= self.verify_period_s or self._verdict is Verdict.STRANGER
         if due and (self.signature or not self.verify_period_s):
-            signature = self._verifier.sign(cut_strip(frame.image, head, eye_middles_px(landmarks_px)))
-            self._verdict, self._verified_t = self._verifier.judge(signature), t
-        return Face(head, landmarks_px, mirrored=self._mirrored, signature=signature)
+            signature = sign(landmarks_px)
+            (self._verdict, track.likeness), self._verified_t = self._verifier.judge(signature), t
+        head = locate_head(landmarks_px, frame.lens)
+        return Face(head, landmarks_px, mirrored=self._mirrored, signature=signature, number=track.number)

@@ -9,6 +9,7 @@ import numpy as np
 from ..geometry import Array
 
 MARGIN = 1.5  # the mesh was trained on crops this much wider than the face
+OVERLAP = 0.2  # of their sides' sum, within which the middles of two faces cannot lie
 LATTICE = 0.006  # the step between snapped squares: in their side for the centre and the size, in radians for the tilt
 CORNER_PX = -0.5 - 0.5j  # of a picture, whose first pixel has its centre at 0
 
@@ -20,6 +21,14 @@ class Square(NamedTuple):
     @classmethod
     def around(cls, centre_px: complex, size_px: float, eye_line_px: complex) -> "Square":
         return cls(centre_px, MARGIN * size_px * eye_line_px / (abs(eye_line_px) or 1))
+
+    @property
+    def quarter_turns(self) -> int:
+        return round(cmath.phase(self.side_px) / (cmath.pi / 2))
+
+    def overlaps(self, other: "Square") -> bool:
+        """Tells whether two faces' squares are near enough to be of one face."""
+        return abs(self.centre_px - other.centre_px) < OVERLAP * (abs(self.side_px) + abs(other.side_px))
 
     def distance_to(self, other: "Square") -> float:
         return (abs(self.centre_px - other.centre_px) + abs(self.side_px - other.side_px)) / abs(self.side_px)
@@ -35,6 +44,13 @@ class Square(NamedTuple):
 
     def moved(self, step_px: complex) -> "Square":
         return Square(self.centre_px + step_px, self.side_px)
+
+    def turned(self, quarters: int) -> "Square":
+        return Square(self.centre_px, self.side_px * 1j**quarters)
+
+    def scaled(self, factor: float) -> "Square":
+        """Returns the same square, in a picture with that many times as many pixels each way."""
+        return Square(self.centre_px * factor, self.side_px * factor)
 
     def picture_from_crop(self, size_px: int) -> Array:
         step, corner = self.side_px / size_px, self.centre_px - self.side_px * (0.5 + 0.5j)

@@ -1,141 +1,194 @@
-"""Follows one face with MediaPipe's detector and 468-point mesh, cropping as MediaPipe's own graph does."""
+"""Decides which face in the picture to follow."""
 
-from collections.abc import Iterator
-from itertools import count
+import math
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from ...models import FOLDER
-from ...models.loader import Network
 from ..geometry import Array
-from .keyframe import Keyframe
+from .detector import Detector
+from .motion import has_moved
 from .region import Region
+from .search import Search
 from .square import Square
+from .track import Mesh, Track
+from .verification import STRANGER_BELOW, SURE_ABOVE
 
-DETECTOR_FILE, MESH_FILE = "face_detector.onnx", "face_mesh.onnx"
-DETECTOR_PX, MESH_PX = 128, 192
-RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
-MAX_CANDIDATES, SAME_FACE = 3, 0.4  # the detector gives several boxes for each face
-MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
-SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
 LOYAL_FRAMES = 900  # for so long, a lost face is not given up for a bystander
-SMALLEST_CARRIED_PX = 240  # of the square. A smaller face has too little detail for the flow.
-ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
-EAGER_FRAMES = 3  # after so many without a face, each frame gets one of the detector's two views
-# The middle of each of the detector's cells, once for each box that the cell proposes.
-ANCHORS_PX = np.concatenate(
-    [
-        np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) * DETECTOR_PX / cells, boxes, axis=0)
-        for cells, boxes in ((16, 2), (8, 6))
-    ]
-)
+MOTION_PERIOD_S, DOUBT_PERIOD_S, NEWCOMER_PERIOD_S = 0.3, 1, 0.25
+PASSED_OVER_S = 0.5  # for so long, a face that was not taken costs no mesh
+IDLE_PACE = 0.1  # of the search, where nothing has changed and a face is being followed
+# A face's score is its likeness, and these. A rival must beat the face that is followed by the margin.
+STRANGER_SCORE, MOVING_SCORE, FAMILIAR_PLACE_SCORE, MARGIN_SCORE = -1, 0.4, 0.1, 0.15
+Likeness = Callable[[Array], float]  # of these landmarks' face to the calibrated one
 
 
 class FaceTracker:
-    """Follows one face, with the mesh on at least one of `mesh_every` frames, and the detector once it is lost."""
+    """Follows one face. It looks for another while it has none, or has a stranger's or one that does not move."""
+
+    effort = 1
+    _earlier: Array | None  # the picture that motion is judged against
+    _last_seen: tuple[Array, Square] | None  # the last picture with our face in it, and where
 
     def __init__(self, folder: Path, provider: str, mesh_every: int = 1) -> None:
-        self._detector, self._mesh = Network(folder / DETECTOR_FILE, provider), Network(folder / MESH_FILE, provider)
-        self._detector.check_like(FOLDER / DETECTOR_FILE)
-        self._mesh.check_like(FOLDER / MESH_FILE)
-        self._mesh_every = mesh_every
+        self._detector, self._mesh, self._mesh_every = Detector(folder, provider), Mesh(folder, provider), mesh_every
         self.reset()
 
-    def reset(self, region: Region | None = None) -> None:
-        self._region = region
-        self._square: Square | None = None
-        self._step_px: complex | None = None  # how far the face moved in the last frame; None while it is lost
-        self._keyframe: Keyframe | None = None
-        self._last_image: Array | None = None  # the last with our face in it
-        self._bystander: Square | None = None
-        self._turns = count()
-        self._frames_carried = self._frames_lost = self._frames_to_rest = 0
+    def reset(self, region: Region | None = None, place: Square | None = None) -> None:
+        """`place` is the face's square in calibration, in a picture that is 1 wide."""
+        self._region, self._place = region, place
+        self.track: Track | None = None  # of the face in the last frame
+        self._tracks: list[Track] = []
+        self._size_px = 0, 0
+        self._frames_lost, self._earlier_t, self._glanced_t = 0, -math.inf, -math.inf
 
-    def landmarks_px(self, image: Array) -> Array | None:
+    def landmarks_px(self, image: Array, t: float = 0, likeness: Likeness | None = None) -> Array | None:
         """Returns the x, y and depth of each landmark, or None if there is no face."""
-        if (last := self._square) and self._step_px is not None:
-            found = self._follow(image, last.moved(MOMENTUM * self._step_px))
-            if found is not None:
-                self._step_px, self._last_image = self._square.centre_px - last.centre_px, image
-                return found
-        return self._search(image)
+        if (size_px := (image.shape[1], image.shape[0])) != self._size_px:
+            self._resize(size_px)
+        if self._earlier is not None and np.may_share_memory(self._earlier, image):
+            self._earlier = self._last_seen = None  # the caller fills one array again and again
+        self.track = self._choose(image, t, likeness)
+        if abs(t - self._earlier_t) >= MOTION_PERIOD_S:
+            for track in self._tracks:
+                self._check_motion(track, image, t)
+            self._earlier, self._earlier_t = image, t
+        return self.track.landmarks_px if self.track else None
 
-    def _search(self, image: Array) -> Array | None:
-        if self._last_image is not None and np.may_share_memory(self._last_image, image):
-            self._last_image = None  # the caller fills one array again and again
-        self._frames_to_rest -= 1
-        for square in self._candidates(image) if self._frames_to_rest < 0 else ():
-            if self._is_bystander(square):
+    def _resize(self, size_px: tuple[int, int]) -> None:
+        for track in self._tracks:
+            track.rescale(size_px[0] / self._size_px[0])
+        self._size_px, self._known = size_px, self._place and self._place.scaled(size_px[0])
+        self._search = Search(size_px, self._known, self.effort)
+        self._seen: list[tuple[Square, float]] = []  # the faces that the search has lately given, and when
+        self._earlier = self._last_seen = None
+
+    def _choose(self, image: Array, t: float, likeness: Likeness | None) -> Track | None:
+        if (track := self.track) and not track.follow(image):
+            self._note_loss(track)
+            track = None
+        if track is None or track.likeness < STRANGER_BELOW:
+            track = self._best(track, self._new_tracks(image, t, [track] if track else []), image, t, likeness)
+        elif track.is_still(t) and not self._check_motion(track, image, t):
+            track = self._best(track, self._new_tracks(image, t, [track], IDLE_PACE), image, t, likeness)
+        elif track.likeness < SURE_ABOVE:
+            track = self._best(track, self._glance(image, t, [track], DOUBT_PERIOD_S), image, t, likeness)
+        self._tracks, self._frames_lost = ([track], 0) if track else ([], self._frames_lost + 1)
+        if track:
+            self._last_seen = (image, track.square) if track.likeness >= STRANGER_BELOW else None
+        return track
+
+    def _note_loss(self, track: Track) -> None:
+        self._search.restart(track.square)
+        self._seen = []
+
+    def _best(
+        self, track: Track | None, rivals: Iterable[Track], image: Array, t: float, likeness: Likeness | None
+    ) -> Track | None:
+        best_score = self._score(track, moving=not track.is_still(t)) + MARGIN_SCORE if track else -math.inf
+        lost = track is None
+        for rival in rivals:
+            if likeness:
+                rival.likeness = likeness(rival.landmarks_px)
+                self._search.spend(1)
+            if lost and self._is_bystander(rival.square, image, known=bool(likeness) and rival.likeness >= SURE_ABOVE):
                 continue
-            if (found := self._settle(image, square)) is None:
-                # Something that only looks like a face would otherwise cost a mesh on every frame.
-                self._frames_to_rest = max(self._frames_to_rest, 0) + (self._frames_lost >= EAGER_FRAMES)
+            if (score := self._score(rival, moving=self._check_motion(rival, image, t))) > best_score:
+                track, best_score = rival, score
+                if rival.likeness >= SURE_ABOVE and (not self._known or self._known.overlaps(rival.square)):
+                    self._search.rest()
+                    break
+        return track
+
+    def _check_motion(self, track: Track, image: Array, t: float) -> bool:
+        if moved := self._earlier is not None and has_moved(track.square, self._earlier, image):
+            track.note_motion(t)
+        return moved
+
+    def _score(self, track: Track, *, moving: bool) -> float:
+        familiar = self._known is not None and self._known.overlaps(track.square)
+        stranger = track.likeness < STRANGER_BELOW
+        return track.likeness + STRANGER_SCORE * stranger + MOVING_SCORE * moving + FAMILIAR_PLACE_SCORE * familiar
+
+    def _glance(self, image: Array, t: float, known: list[Track], period_s: float) -> Iterable[Track]:
+        """Tries one view of the search, at most once in that period."""
+        if abs(t - self._glanced_t) < period_s:
+            return ()
+        self._glanced_t = t
+        return self._new_tracks(image, t, known, IDLE_PACE, views=1)
+
+    def _new_tracks(
+        self, image: Array, t: float, known: list[Track], pace: float = 1, views: float = math.inf
+    ) -> Iterator[Track]:
+        """Gives the faces that this frame's share of the search finds, but for the known ones."""
+        self._seen = [(square, seen_t) for square, seen_t in self._seen if abs(t - seen_t) < PASSED_OVER_S]
+        taken = [track.square for track in known] + [square for square, _ in self._seen]
+
+        def wanted(square: Square) -> bool:
+            chosen = self._region is None or self._region.chooses(square, self._size_px)
+            return chosen and not any(each.overlaps(square) for each in taken)
+
+        for count, view in enumerate(self._search.due(image, t, pace), 1):
+            squares = [view.square] if view.is_guess else self._detector.faces_in(image, view.square)
+            self._search.spend(not view.is_guess)
+            for square in filter(wanted, squares):
+                runs = self._mesh.runs
+                found = self._mesh.take_up(image, square, () if view.is_guess else (2, 1, 3))
+                self._search.spend(self._mesh.runs - runs)
+                if found and wanted(found.square):
+                    taken.append(found.square)
+                    self._seen.append((found.square, t))
+                    yield Track(self._mesh, self._mesh_every, image, found, t)
+            if count >= views:
+                return
+
+    def _is_bystander(self, square: Square, image: Array, *, known: bool) -> bool:
+        """Tells whether a face was there already, while ours was elsewhere.
+
+        A face that the profile knows, or any after a long wait, counts only if it is a picture.
+        """
+        if self._last_seen is None:
+            return False
+        last_image, ours = self._last_seen
+        if abs(square.centre_px - ours.centre_px) < abs(ours.side_px) / 2:
+            return False
+        if known or self._frames_lost > LOYAL_FRAMES:
+            return not has_moved(square, last_image, image)
+        self._search.spend(1)
+        return self._mesh.run(last_image, square) is not None
+
+
+class FacesInTurn(FaceTracker):
+    """Follows every face, and gives each frame to the next, so that calibration can tell whose eyes follow targets."""
+
+    effort = 3  # so that the first frame gets every view
+
+    def reset(self, region: Region | None = None, place: Square | None = None) -> None:
+        super().reset(region, place)
+        self._lost: list[Track] = []
+
+    def _choose(self, image: Array, t: float, likeness: Likeness | None) -> Track | None:
+        waiting = [track for track in self._tracks if not track.is_still(t)] or self._tracks.copy()
+        track = None
+        while waiting and track is None:
+            self._tracks.remove(track := waiting.pop(0))
+            if track.follow(image):
+                self._tracks.append(track)
             else:
-                self._step_px, self._frames_lost, self._last_image, self._bystander = 0j, 0, image, None
-                self._frames_to_rest = 0
-                return found
-        self._step_px, self._frames_lost = None, self._frames_lost + 1
-        return None
+                self._note_loss(track)
+                self._lost.append(track)
+                track = None
+        for new in self._newcomers(image, t):
+            new.number = len(self._tracks)
+            if self._lost:  # most likely someone has come back
+                self._lost.remove(old := min(self._lost, key=lambda each: each.square.distance_to(new.square)))
+                new.number = old.number
+            self._tracks.insert(0 if track else len(self._tracks), new)
+            track = track or new
+        return track
 
-    def _is_bystander(self, square: Square) -> bool:
-        """Tells whether a face was there already, while ours was elsewhere."""
-        if self._square is None or self._last_image is None or self._frames_lost > LOYAL_FRAMES:
-            return False
-        if abs(square.centre_px - self._square.centre_px) < abs(self._square.side_px) / 2:
-            return False
-        known = self._bystander and self._bystander.distance_to(square) < SAME_FACE
-        if known or self._mesh(square.cut(self._last_image, MESH_PX)[0][None])[1].item() > 0:
-            self._bystander = square
-        return self._bystander is square
-
-    def _follow(self, image: Array, square: Square) -> Array | None:
-        self._frames_carried += 1
-        if not (carried := self._keyframe and self._keyframe.carried(image, square.centre_px)):
-            return self._settle(image, square)
-        self._square = Square(carried.centre_px, square.side_px)
-        if carried.stale or self._frames_carried >= self._mesh_every:
-            return self._settle(image, self._square)
-        return carried.landmarks_px
-
-    def _settle(self, image: Array, square: Square) -> Array | None:
-        for _ in range(3):
-            square = square.snapped(image.shape[1])
-            crop, picture_from_crop = square.cut(image, MESH_PX, 2 if abs(square.side_px) > ALIASING_PX else 1)
-            points, presence = self._mesh(crop[None])
-            if presence.item() < 0:
-                return None
-            across = points.reshape(-1, 3).T.astype(float, order="C")
-            across[:2] = picture_from_crop[:, :2] @ across[:2] + picture_from_crop[:, 2:]
-            across[2] *= abs(square.side_px) / MESH_PX
-            low, high = across[:2].min(1), across[:2].max(1)
-            eye_line_px = across[:2, LEFT_OUTER_CORNER] - across[:2, RIGHT_OUTER_CORNER]
-            used, square = square, Square.around(complex(*(low + high) / 2), max(high - low), complex(*eye_line_px))
-            if used.distance_to(square) < SETTLED:
-                break
-        self._square, self._frames_carried = square, 0
-        worth_carrying = self._mesh_every > 1 and abs(square.side_px) >= SMALLEST_CARRIED_PX
-        self._keyframe = Keyframe(crop, used, across.T, square.centre_px) if worth_carrying else None
-        return across.T
-
-    def _candidates(self, image: Array) -> Iterator[Square]:
-        height, width = image.shape[:2]
-        # In a wide picture a face at arm's length is almost too small for the detector, so it also tries the middle.
-        sides_px = list(dict.fromkeys((max(width, height), min(width, height))))
-        for side_px in sides_px if self._frames_lost < EAGER_FRAMES else [sides_px[next(self._turns) % len(sides_px)]]:
-            crop, picture_from_crop = Square(complex(width, height) / 2, side_px).cut(image, DETECTOR_PX)
-            boxes, scores = (output[0] for output in self._detector(crop[None]))
-            sure, zoom, corner_px = scores[:, 0] > 0, picture_from_crop[0, 0], picture_from_crop[:, 2]
-            squares = [
-                Square.around(
-                    complex(*(box[:2] + anchor) * zoom + corner_px), box[2] * zoom, complex(*box[6:8] - box[4:6])
-                )
-                for box, anchor in zip(boxes[sure].astype(float), ANCHORS_PX[sure], strict=True)
-            ]
-            squares = [each for each in squares if not self._region or self._region.chooses(each, (width, height))]
-            # With several faces: the one nearest to where ours was last, or at first the largest.
-            squares.sort(key=self._square.distance_to if self._square else lambda square: -abs(square.side_px))
-            for _ in range(MAX_CANDIDATES):
-                if squares:
-                    yield (tried := squares[0])
-                    squares = [square for square in squares if tried.distance_to(square) > SAME_FACE]
+    def _newcomers(self, image: Array, t: float) -> Iterable[Track]:
+        if all(track.is_still(t) for track in self._tracks):
+            return self._new_tracks(image, t, self._tracks, IDLE_PACE if self._tracks else 1)
+        return self._glance(image, t, self._tracks, NEWCOMER_PERIOD_S)

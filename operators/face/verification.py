@@ -12,6 +12,7 @@ from ..geometry import Array, length, unit
 
 # On simulated people in a new light, each of these two wrongs about one in a hundred.
 STRANGER_BELOW = 0.38  # the cosine between the signatures
+SURE_ABOVE = 0.6  # below this cosine, a better match may be in view
 MIRROR_RATIO = 0.6  # the cosine distance of the mirror image, over that of the face as it is
 MEMORY = 0.6  # the share of the running signature that outlasts each new one
 CONTINUED_ABOVE = 0.6  # the cosine with it, below which a new signature starts afresh, as after a cut
@@ -44,13 +45,21 @@ class Verifier:
         plain, mirrored = self._network(np.array([strip, strip[:, ::-1]]))[0]
         return unit(plain + MIRROR * mirrored)
 
-    def judge(self, signature: Array) -> Verdict:
-        if self._calibrated is None:
-            return Verdict.SAME
+    def likeness(self, signature: Array) -> float:
+        """Returns the cosine with the calibrated face, or with its mirror image if that is nearer."""
+        return max(self._cosines(signature))
+
+    def judge(self, signature: Array) -> tuple[Verdict, float]:
+        """Takes the face's next signature, and returns the verdict and the likeness of the running mean."""
         continued = self._running @ signature > CONTINUED_ABOVE * length(self._running)
         self._running = MEMORY * continued * self._running + signature
-        products = unit(self._running) * self._calibrated
-        plain, mirrored = products.sum(), products @ MIRROR
-        if 1 - mirrored < MIRROR_RATIO * (1 - plain):
-            return Verdict.MIRRORED
-        return Verdict.SAME if max(plain, mirrored) >= STRANGER_BELOW else Verdict.STRANGER
+        plain, mirrored = self._cosines(unit(self._running))
+        if (likeness := max(plain, mirrored)) < STRANGER_BELOW:
+            return Verdict.STRANGER, likeness
+        return Verdict.MIRRORED if 1 - mirrored < MIRROR_RATIO * (1 - plain) else Verdict.SAME, likeness
+
+    def _cosines(self, signature: Array) -> tuple[float, float]:
+        if self._calibrated is None:
+            return 1, 1
+        products = signature * self._calibrated
+        return float(products.sum()), float(products @ MIRROR)

@@ -10,6 +10,7 @@ from ..geometry import Array, surface
 from ..geometry.camera import Lens
 from ..geometry.fitting import PRIOR_NOISE, Prior, fit_fixations
 from ..geometry.head import Head, eyeballs_mm
+from ..geometry.normalisation import angles_of
 from ..geometry.rig import Observations
 from ..geometry.uncertainty import Displacement, HeadRange
 from ..messages import MONITOR, Estimate, Gaze, Surface, Target
@@ -65,7 +66,17 @@ class Adapt(Operator):
             place_mm = eyes_mm.mean(0) * surface.FACING
             growth, camera_error_mm = self._displacement.update(place_mm, math.hypot(x_mm, y_mm), stamp.t)
             error_mm = math.hypot(growth * error_mm, camera_error_mm)
-        return Gaze(adaptation.surface, point, point, error_mm, (None, None), tuple(head_mm.tolist()), head_deg)
+        yaw_deg, pitch_deg = map(math.degrees, angles_of(((width_mm / 2 + x_mm, y_mm, 0) - head_mm) * surface.FACING))
+        return Gaze(
+            adaptation.surface,
+            point,
+            point,
+            error_mm,
+            (None, None),
+            tuple(head_mm.tolist()),
+            head_deg,
+            angles_deg=(yaw_deg, pitch_deg),
+        )
 
     def fit(self, inputs: Sequence[Estimate], targets: Sequence[Target]) -> None:
         chosen = choose_frames(targets)

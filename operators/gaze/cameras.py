@@ -14,7 +14,7 @@ from ..geometry.head import Head, plausible_lens
 from ..geometry.rig import Observations, Rig, guess_rig, refine_rig
 
 MAX_RESIDUAL = 5  # in standard deviations; a camera with a larger residual disagrees with the others
-NEAREST_FIRST = "blink", "no_iris", "too_dark", "other_person", "no_face"
+NEAREST_FIRST = "blink", "no_iris", "too_dark", "unlit", "other_person", "no_face"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from ...pipeline import InputError
 from ..geometry import Array, length, surface
 from ..geometry.eyeball import COARSENESS_EXPONENT, LIMBUS_DEPTH_MM, coarseness
 from ..geometry.fitting import Fixations, Prior, fit_fixations
+from ..geometry.orientation import find_orientation
 from ..messages import Surface, Target
 
 MIN_TARGETS = 4
@@ -49,21 +50,30 @@ def initial_guess(
     sigmas_rad: Array,
     open_eyes: Array,
 ) -> tuple[Fixations, Array, Array, bool]:
-    """Returns the fixations, the mean and sigmas of the surface pose's prior, and whether the picture is mirrored."""
+    """Returns the fixations, the mean and sigmas of the surface pose's prior, and whether the picture is mirrored.
+
+    The prior's roll is the quarter turn at which the camera is mounted.
+    """
     screen, fractions = targets[0].surface, np.array([(target.x, target.y) for target in targets])
     shares = surface.eye_shares(sigmas_rad, open_eyes)
-    pose, pose_sigmas = surface.PRIOR_MEAN.copy(), surface.PRIOR_SIGMAS.copy()
-    if screen.beside_camera:
-        # People face what they look at, which hints at how the camera is turned against it.
-        turn = np.array(surface.square_to(-camera_from_head[..., 2].mean(0)))
-        pose[[surface.TILT, surface.PAN]] += HEAD_SHARE * turn
-        pose_sigmas[surface.TURN] /= coarseness(sigmas_rad[open_eyes] * LIMBUS_DEPTH_MM) ** COARSENESS_EXPONENT
-    else:
-        pose, pose_sigmas = surface.facing(np.vecmat(shares, origins_mm).mean(0), np.vecmat(shares, axes).mean(0))
-    points_mm = np.vecmat(shares, surface.points_on_surface_mm(pose, origins_mm, axes, camera_from_head))
+
+    def guess(roll: float) -> tuple[Array, Array, Array]:
+        if screen.beside_camera:
+            pose, sigmas = surface.PRIOR_MEAN.copy(), surface.PRIOR_SIGMAS.copy()
+            # People face what they look at, which hints at how the camera is turned against it.
+            tilt, pan = surface.square_to(-camera_from_head[..., 2].mean(0), roll)
+            pose[surface.TURN] += HEAD_SHARE * tilt, HEAD_SHARE * pan, roll
+            sigmas[surface.TURN] /= coarseness(sigmas_rad[open_eyes] * LIMBUS_DEPTH_MM) ** COARSENESS_EXPONENT
+        else:
+            pose, sigmas = surface.facing(np.vecmat(shares, origins_mm).mean(0), np.vecmat(shares, axes).mean(0), roll)
+        return pose, sigmas, np.vecmat(shares, surface.points_on_surface_mm(pose, origins_mm, axes, camera_from_head))
+
+    pose, _, points_mm = guess(0)
+    rolls_deg = [surface.head_angles_deg(each)[2] for each in surface.surface_from_camera(pose) @ camera_from_head]
+    quarters, mirrored = find_orientation(fractions, points_mm, np.array(rolls_deg))
+    pose, pose_sigmas, points_mm = guess(quarters * np.pi / 2)
 
     # A mirrored picture shows a mirrored world, in which all the geometry holds for a mirrored surface.
-    mirrored = bool(np.cov(points_mm[:, 0].argsort().argsort(), fractions[:, 0])[0, 1] < 0)
     targets_mm = ((1, 0) + fractions * (-1, 1) if mirrored else fractions) * screen.size_mm
     pose[[surface.SHIFT_X, surface.SHIFT_Y]] += np.median(targets_mm - points_mm, axis=0)
 

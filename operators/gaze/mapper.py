@@ -32,7 +32,8 @@ class Mapper(Operator):
     state: list[Mapping] | None = None
 
     def reset(self) -> None:
-        self._planes = [Plane(mapping, self.eye) for mapping in self.state or [_assumed(self.surface)]]
+        self._planes = [Plane(mapping, self.eye) for mapping in self.state or [_assumed(self.surface, 0)]]
+        self._upside_down = None if self.state else Plane(_assumed(self.surface, math.pi), self.eye)
 
     def fit(self, inputs: Sequence[Rays], targets: Sequence[Target]) -> None:
         self.state = []
@@ -43,6 +44,8 @@ class Mapper(Operator):
 
     def process(self, rays: Rays, stamp: Stamp) -> Gaze | Missing:
         """Returns the gaze on the nearest surface that it lands on, or else on the one that it is closest to."""
+        if self._upside_down and rays.camera_from_head[1, 1] < -math.sqrt(0.5):  # it is the camera, and not the person
+            return self._upside_down.meet(rays, stamp.t)
         answers = [plane.meet(rays, stamp.t) for plane in self._planes]
         gazes = [answer for answer in answers if isinstance(answer, Gaze)]
         return min(gazes, key=_miss_then_distance) if gazes else answers[0]
@@ -59,7 +62,7 @@ class Mapper(Operator):
         sigmas_rad, open_eyes = np.array([rays.sigmas_rad for rays in inputs]), np.array([rays.open for rays in inputs])
         fixations, pose, pose_sigmas, mirrored = initial_guess(targets, *geometry, sigmas_rad, open_eyes)
         if self.method == "parallel":
-            pose = np.zeros_like(pose)
+            pose = np.where(np.arange(len(pose)) == surface.ROLL, pose, 0)
             points_mm = np.vecmat(fixations.shares, surface.points_on_surface_mm(pose, *geometry))
             pose[[surface.SHIFT_X, surface.SHIFT_Y]] = self._parallel_offset_mm(points_mm, fixations)
             return Mapping(targets[0].surface, pose, mirrored, UNCALIBRATED_NOISE)
@@ -83,12 +86,12 @@ class Mapper(Operator):
         return parallel.rectangle_offset_mm(np.array(seen_mm), corners_mm)
 
 
-def _assumed(screen: Surface) -> Mapping:
+def _assumed(screen: Surface, roll: float) -> Mapping:
     pose = surface.PRIOR_MEAN.copy()
+    pose[surface.ROLL] = roll
     pose[surface.SHIFT] = screen.size_mm[0] / 2, -surface.CAMERA_ABOVE_MM, 0
     return Mapping(screen, pose, mirrored=False, noise=UNCALIBRATED_NOISE)
 
 
 def _miss_then_distance(gaze: Gaze) -> tuple[float, float]:
-    (x, y), (width_mm, height_mm), distance_mm = gaze.point, gaze.surface.size_mm, -gaze.head_mm[2]
-    return math.hypot(max(-x, x - 1, 0) * width_mm, max(-y, y - 1, 0) * height_mm) / distance_mm, distance_mm
+    return gaze.miss_mm / -gaze.head_mm[2], -gaze.head_mm[2]

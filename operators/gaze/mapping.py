@@ -8,16 +8,18 @@ from typing import Annotated
 
 import numpy as np
 
-from ...pipeline import Missing
+from ...pipeline import InputError, Missing
 from ...pipeline.codec import formerly
 from ..geometry import Array, length, surface
 from ..geometry.fitting import Fixations
+from ..geometry.normalisation import angles_of
 from ..geometry.readout import Readout
-from ..geometry.uncertainty import Displacement, HeadRange, disagreement_error_mm
-from ..messages import Gaze, Rays, Surface
-from .eye_choice import EyeChoice, chosen_eyes, with_eyes
+from ..geometry.uncertainty import MAX_GAP_RATIO, Displacement, HeadRange, disagreement_error_mm
+from ..messages import BOTH_EYES, EyePair, Gaze, Rays, Surface, with_eyes
+from .eye_choice import MIN_GAP_RAD, EyeChoice, SquintMonitor, chosen_eyes
 
 LOOKING_AWAY = Missing("looking_away")
+MIN_OPEN_SHARE = 0.1  # of calibration's frames, for an eye to count as calibrated
 LEAST_GAP = 2.4  # what the noise alone parts the eyes by, however well a short calibration was fitted
 # From simulated people: the radius that holds nine errors in ten, and the head turn that adds as much again.
 # That turn grows with the sway that calibration saw.
@@ -38,6 +40,7 @@ class Mapping:
     median_gap: float = 3  # between the eyes' points, in the noise of their blend
     looseness: float = 1  # how much more a fit to few places errs between them
     readout: Readout | None = None  # of the point as measured from the camera, so that drift correction moves it too
+    eyes: EyePair | None = None  # which of the picture's eyes were calibrated, if that is known
 
     def with_statistics(self, inputs: Sequence[Rays], fixations: Fixations, places: Array) -> "Mapping":
         """Adds what the frames of calibration say of the head, of the gap between the eyes, and of how they look."""
@@ -45,11 +48,11 @@ class Mapping:
         turn, camera_mm = surface.surface_from_camera(self.pose), self.pose[surface.SHIFT][:2]
         heads_deg = np.array([surface.head_angles_deg(each) for each in turn @ camera_from_head])
         points_mm = surface.points_on_surface_mm(self.pose, origins_mm, axes, camera_from_head)
-        both_open = np.array([all(rays.open) for rays in inputs])
+        open_eyes, sure = np.array([rays.open for rays in inputs]), fixations.target_sigmas_mm == 0
+        left, right = (open_eyes[sure if sure.any() else ~sure].mean(0) >= MIN_OPEN_SHARE).tolist()
+        both_open = open_eyes.all(1)
         gaps = (length(points_mm[:, 0] - points_mm[:, 1]) / (self.noise * fixations.sigmas_mm))[both_open]
-        usable = (
-            fixations.settled & (fixations.target_sigmas_mm == 0) & [rays.appearance is not None for rays in inputs]
-        )
+        usable = fixations.settled & sure & both_open & [rays.appearance is not None for rays in inputs]
         readout = Readout.fit(
             np.array([rays.appearance for rays in compress(inputs, usable)]),
             fixations.targets_mm[usable] - camera_mm,
@@ -63,6 +66,7 @@ class Mapping:
             head_range=HeadRange.of(origins_mm.mean(1) @ turn.T),
             median_gap=max(float(np.median(gaps)), LEAST_GAP) if len(gaps) else self.median_gap,
             readout=readout,
+            eyes=(left, right),
             looseness=math.sqrt(max(1, (1 + FITTED / (places.max() + 1)) / (1 + FITTED / NOMINAL_PLACES))),
         )
 
@@ -78,57 +82,81 @@ def geometry_of(inputs: Sequence[Rays]) -> tuple[Array, Array, Array]:
 class Plane:
     """Meets rays with one calibrated surface."""
 
-    def __init__(self, mapping: Mapping, eye: EyeChoice) -> None:
-        self._mapping, self._eyes = mapping, chosen_eyes(eye, mirrored=mapping.mirrored)
+    def __init__(self, mapping: Mapping, choice: EyeChoice) -> None:
+        self._mapping, self._eyes = mapping, _eyes_to_use(mapping, choice)
+        self._monitor = SquintMonitor(mirrored=mapping.mirrored) if mapping.eyes and choice == "auto" else None
         self._displacement = Displacement(mapping.head_range) if mapping.head_range else None
         self._turn, self._kappa = surface.surface_from_camera(mapping.pose), surface.kappa_in_head(mapping.pose)
 
-    def meet(self, rays: Rays, t: float) -> Gaze | Missing:
-        mapping, turn, rays = self._mapping, self._turn, with_eyes(rays, self._eyes)
-        if not any(rays.open):
-            return Missing("blink")
+    def meet(self, given: Rays, t: float) -> Gaze | Missing:
+        if isinstance(rays := with_eyes(given, self._eyes), Missing):
+            return rays
+        mapping, turn = self._mapping, self._turn
         origins_mm = rays.origins_mm @ turn.T + mapping.pose[surface.SHIFT]
         directions = surface.visual_axes(rays.axes, rays.camera_from_head, self._kappa) @ turn.T
-        shares = surface.eye_shares(rays.sigmas_rad, np.array(rays.open))
         points_mm = surface.hit_surface(origins_mm, directions)
         head_mm = (origins_mm[0] + origins_mm[1]) / 2
+        if not (mm_per_rad := -mapping.noise * float(head_mm[2])) > 0:
+            return LOOKING_AWAY
+        used, shares, stray_mm = self._weigh_eyes(rays, points_mm, mm_per_rad, t)
         head_deg = surface.head_angles_deg(turn @ rays.camera_from_head)
         turned_deg = math.dist(head_deg, mapping.mean_head_deg)
-        if not (sigma_mm := float(mapping.noise * length(shares * rays.sigmas_rad) * -head_mm[2])) > 0:
-            return LOOKING_AWAY
         point_mm = shares @ points_mm
-        correction_mm, share = self._correction_mm(rays, point_mm, head_mm, turned_deg)
+        appearance = rays.appearance if all(used) else None
+        correction_mm, share = self._correction_mm(appearance, point_mm, head_mm, turned_deg)
         turn_ratio = turned_deg / (MIN_TURN_SCALE_DEG + TURN_PER_SWAY * mapping.head_sway_deg)
         # Two opinions that err half alike are surer than one. Where they part, the truth may lie at either.
         growth = math.hypot(1, turn_ratio) * math.sqrt(1 - share / 2)
         growth, camera_error_mm = self._displaced(point_mm, head_mm, t, growth)
-        gap_mm = math.dist(*points_mm.tolist()) if all(rays.open) else 0
-        stray_mm = disagreement_error_mm(gap_mm, mapping.median_gap * sigma_mm, max(shares.tolist()))
-        noise_mm = ERROR_PER_NOISE * sigma_mm * mapping.looseness
+        noise_mm = ERROR_PER_NOISE * mm_per_rad * float(length(shares * rays.sigmas_rad)) * mapping.looseness
         error_mm = math.hypot(noise_mm * growth, camera_error_mm, stray_mm, *correction_mm.tolist())
         points = (points_mm + correction_mm) / mapping.surface.size_mm
+        yaw_deg, pitch_deg = map(math.degrees, angles_of((np.append(point_mm + correction_mm, 0) - head_mm) @ turn))
         if mapping.mirrored:
             points[:, 0] = 1 - points[:, 0]
             head_mm[0] = mapping.surface.size_mm[0] - head_mm[0]
-            head_deg = -head_deg[0], head_deg[1], -head_deg[2]
+            head_deg, yaw_deg = (-head_deg[0], head_deg[1], -head_deg[2]), -yaw_deg
         x, y = (shares @ points).tolist()
-        if not (shares @ directions[:, 2] > surface.GRAZING and math.isfinite(x + y + error_mm)):
+        if not (shares @ directions[:, 2] > surface.GRAZING and math.isfinite(x + y + error_mm) and noise_mm > 0):
             return LOOKING_AWAY
-        eyes = [(point[0], point[1]) if seen else None for point, seen in zip(points.tolist(), rays.open, strict=True)]
-        left, right = reversed(eyes) if mapping.mirrored else eyes
-        return Gaze(
-            mapping.surface, (x, y), (x, y), error_mm, (left, right), tuple(head_mm.tolist()), head_deg, noise_mm
+        left, right = (
+            (point[0], point[1]) if seen else None for point, seen in zip(points.tolist(), used, strict=True)
         )
+        openness_mm = rays.openness_mm
+        if mapping.mirrored:
+            left, right, openness_mm = right, left, openness_mm and (openness_mm[1], openness_mm[0])
+        return Gaze(
+            mapping.surface, (x, y), (x, y), error_mm, (left, right), tuple(head_mm.tolist()), head_deg, noise_mm,
+            (yaw_deg, pitch_deg), openness_mm,
+        )  # fmt: skip
 
-    def _correction_mm(self, rays: Rays, point_mm: Array, head_mm: Array, turned_deg: float) -> tuple[Array, float]:
+    def _weigh_eyes(self, rays: Rays, points_mm: Array, mm_per_rad: float, t: float) -> tuple[EyePair, Array, float]:
+        """Returns the eyes to use, their shares of the point, and the error if the wrong one has strayed."""
+        mapping, shares = self._mapping, surface.eye_shares(rays.sigmas_rad, np.array(rays.open))
+        if not all(rays.open):
+            return rays.open, shares, 0
+        gap_mm = math.dist(*points_mm.tolist())
+        usual_gap_mm = mapping.median_gap * mm_per_rad * float(length(shares * rays.sigmas_rad))
+        if self._monitor:
+            apart = gap_mm > max(MAX_GAP_RATIO * usual_gap_mm, MIN_GAP_RAD * mm_per_rad / mapping.noise)
+            points, in_head = points_mm / mapping.surface.size_mm, rays.axes @ rays.camera_from_head
+            eye = self._monitor.looking_eye(points, in_head, t, apart=apart, clearer=int(shares.argmax()))
+            if eye is not None:
+                stray_mm = 0 if self._monitor.is_sure else disagreement_error_mm(gap_mm, usual_gap_mm, 1)
+                return (eye == 0, eye == 1), np.eye(2)[eye], stray_mm
+        return BOTH_EYES, shares, disagreement_error_mm(gap_mm, usual_gap_mm, max(shares.tolist()))
+
+    def _correction_mm(
+        self, appearance: Array | None, point_mm: Array, head_mm: Array, turned_deg: float
+    ) -> tuple[Array, float]:
         """Returns the step toward the readout's point, and that point's share."""
         mapping, camera_mm = self._mapping, self._mapping.pose[surface.SHIFT]
-        if not (mapping.readout and mapping.head_range) or rays.appearance is None:
+        if not (mapping.readout and mapping.head_range) or appearance is None:
             return np.zeros(2), 0
         # The sway that calibration saw is in the readout's own error already.
         turned_mm = math.radians(max(turned_deg - mapping.head_sway_deg, 0)) * head_mm[2]
         moved_mm = math.dist((head_mm - camera_mm).tolist()[:2], mapping.head_range.mean_mm[:2])
-        opinion_mm, share = mapping.readout.opinion(rays.appearance, math.hypot(turned_mm, moved_mm))
+        opinion_mm, share = mapping.readout.opinion(appearance, math.hypot(turned_mm, moved_mm))
         return share * (opinion_mm + camera_mm[:2] - point_mm), share
 
     def _displaced(self, point_mm: Array, head_mm: Array, t: float, growth: float) -> tuple[float, float]:
@@ -136,3 +164,13 @@ class Plane:
             return growth, 0
         camera_mm = self._mapping.pose[surface.SHIFT]
         return self._displacement.update(head_mm - camera_mm, float(length(point_mm - camera_mm[:2])), t, growth)
+
+
+def _eyes_to_use(mapping: Mapping, choice: EyeChoice) -> EyePair:
+    chosen, calibrated = chosen_eyes(choice, mirrored=mapping.mirrored), mapping.eyes or BOTH_EYES
+    left, right = chosen[0] and calibrated[0], chosen[1] and calibrated[1]
+    if not (left or right):
+        raise InputError(
+            f"The profile was calibrated without the {choice} eye. Calibrate with --set mapper.eye={choice}."
+        )
+    return left, right

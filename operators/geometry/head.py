@@ -72,7 +72,7 @@ def plausible_lens(heads: Sequence[Head]) -> Lens:
     lens = heads[0].lens
     if lens.known:
         return lens
-    distance_mm = lens.fx / median(head.px_per_mm for head in heads)
+    distance_mm = median(head.lens.fx / head.px_per_mm for head in heads)  # the pictures may differ in size
     return lens.zoomed(_plausible_mm(distance_mm) / distance_mm)
 
 

@@ -26,7 +26,7 @@ class Lids:
     @classmethod
     def fit(cls, cues_mm: Array) -> "Lids":
         """Takes a stack of frames."""
-        lines = [np.polyfit(eye_mm[:, LIMBUS], _openings_mm(eye_mm), 1) for eye_mm in cues_mm.swapaxes(0, 1)]
+        lines = [np.polyfit(eye_mm[:, LIMBUS], openings_mm(eye_mm), 1) for eye_mm in cues_mm.swapaxes(0, 1)]
         slopes, intercepts_mm = np.transpose(lines)
         lids = cls(slopes, intercepts_mm, 0)
         return replace(
@@ -39,8 +39,8 @@ class Lids:
         return SIGMA_PER_DROOP * droop_mm * beyond(droop_mm / self.play_mm)
 
     def _droops_mm(self, cues_mm: Array) -> Array:
-        return np.asarray(self.slopes * cues_mm[..., LIMBUS] + self.intercepts_mm - _openings_mm(cues_mm))
+        return np.asarray(self.slopes * cues_mm[..., LIMBUS] + self.intercepts_mm - openings_mm(cues_mm))
 
 
-def _openings_mm(cues_mm: Array) -> Array:
+def openings_mm(cues_mm: Array) -> Array:
     return np.asarray(cues_mm[..., LOWER] - cues_mm[..., UPPER])

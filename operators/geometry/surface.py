@@ -65,16 +65,16 @@ def eye_shares(sigmas: Array, open_eyes: Array) -> Array:
     return np.asarray(weights / weights.sum(-1, keepdims=True))
 
 
-def square_to(direction: Array) -> tuple[float, float]:
-    """Returns the tilt and pan of a surface that a direction meets head-on."""
-    x, y, z = (direction * FACING).tolist()
+def square_to(direction: Array, roll: float = 0) -> tuple[float, float]:
+    """Returns the tilt and pan of a surface with that roll, which a direction meets head-on."""
+    x, y, z = (surface_from_camera(np.array([0, 0, roll])) @ direction).tolist()
     return math.atan2(y, math.hypot(x, z)), math.atan2(-x, z)
 
 
-def facing(eyes_mm: Array, direction: Array) -> tuple[Array, Array]:
+def facing(eyes_mm: Array, direction: Array, roll: float = 0) -> tuple[Array, Array]:
     """Returns the mean and sigmas of the prior for a surface that could be anywhere: square to the gaze."""
     pose, sigmas = PRIOR_MEAN.copy(), PRIOR_SIGMAS.copy()
-    pose[TILT], pose[PAN] = square_to(direction)
+    pose[TURN] = *square_to(direction, roll), roll
     pose[SHIFT] = (0, 0, -ARMS_LENGTH_MM) - surface_from_camera(pose) @ eyes_mm
     sigmas[TURN], sigmas[SHIFT] = np.radians([30, 30, 15]), 1000
     return pose, sigmas

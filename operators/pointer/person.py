@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ...pipeline import Missing, Stamp
-from ..messages import Gaze
+from ..messages import UNLIT, Gaze
 from .dwell import Dwell
 from .layout import Task, View
 from .screens import Screen
@@ -49,6 +49,9 @@ class Person:
         return median(rest.error_mm for rest in self._history)
 
     def see(self, gaze: Gaze | Missing, stamp: Stamp) -> None:
+        if gaze == UNLIT:  # it says nothing of the person, so its time goes to the next frame
+            self.step_s, self.shut_s, self.returned = 0, 0, False
+            return
         self.step_s, self.t = stamp.t - self.t, stamp.t
         # The frames' own clock stands still while the computer sleeps.
         slept_s, self._unix_time = (stamp.unix_time or 0) - self._unix_time, stamp.unix_time or 0

@@ -9,7 +9,7 @@ from .gaze_file import GazeFile
 from .row import GazePoint
 
 SAVE_EVERY_S, ROWS_A_PART = 0.8, 256
-TYPES = {"frame": "int64", "valid": "int8", "status": "string", "surface": "string"}
+TYPES = {"frame": "int64", "valid": "int8", "on_screen": "int8", "status": "string", "surface": "string"}
 
 
 def parts_of(folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ import pytest
 from gazepipe.operators.face.blink import LANDMARKS, Blink
 from gazepipe.operators.face.eye_crop import EyeCrop
 from gazepipe.operators.face.mesh import FaceMesh
-from gazepipe.operators.face.tracker import FaceTracker
+from gazepipe.operators.face.track import Mesh
 from gazepipe.operators.geometry.camera import Lens
 from gazepipe.operators.messages import Frame
 from gazepipe.operators.sources.media import read_video
@@ -103,9 +103,9 @@ def test_a_bystander_is_not_taken_for_a_hidden_face_but_a_face_that_jumped_is_fo
 
 
 def test_a_carried_mesh_stays_near_the_mesh_itself_and_saves_most_runs(monkeypatch):
-    frames, runs, settle = sample_frames(count=48), [], FaceTracker._settle
+    frames, runs, settle = sample_frames(count=48), [], Mesh.settle
     exact = faces_in(frames, mesh_every=1)
-    monkeypatch.setattr(FaceTracker, "_settle", lambda *arguments: runs.append(1) or settle(*arguments))
+    monkeypatch.setattr(Mesh, "settle", lambda *arguments: runs.append(1) or settle(*arguments))
     gaps_mm = [
         np.hypot(*(ours.head.centre_px - theirs.head.centre_px)) / theirs.head.px_per_mm
         for ours, theirs in zip(faces_in(frames), exact, strict=True)

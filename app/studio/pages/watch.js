@@ -15,6 +15,7 @@ const STATUSES = {
   blink: "Blink",
   no_iris: "No iris",
   too_dark: "Too dark",
+  unlit: "Unlit frame",
   other_person: "Someone else",
   iris_too_small: "Iris too small",
   looking_away: "Looking away",
