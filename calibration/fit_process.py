@@ -36,6 +36,7 @@ class Fit:
     profile: Profile
     outcome: Outcome  # where the gaze falls at each target, and its error by a fit that left that target out
     checked: Outcome | None = None  # at the targets that were only checked
+    warnings: list[str] = field(default_factory=list)  # what the fit found, such as an eye that does not follow
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class FitProcess:
             log.warning(warning)
         if answer.fit is None:
             raise CalibrationError(answer.refusal)
-        return answer.fit
+        return replace(answer.fit, warnings=answer.warnings)
 
     def close(self) -> None:
         self._closed = True

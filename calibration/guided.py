@@ -22,6 +22,7 @@ from .residuals import accuracy_of
 GREETING_S = 2.5
 WORST_DOTS, AUTOMATIC_REDOS = 3, 2
 STRAY_RATIO = 3  # to the median error of the dots
+MIN_DOTS_FOR_STRAYS = 9  # of fewer, a sound corner errs as much when it is left out
 
 
 class GuidedCalibration:
@@ -85,7 +86,7 @@ class GuidedCalibration:
             checked.mean_mm,
             checked.mean_deg,
             grade,
-            [] if grade == "good" else self._advice(dots),
+            fit.warnings + ([] if grade == "good" else self._advice(dots)),
             self._collector.surface.size_mm,
             seen,
             dots,
@@ -96,6 +97,7 @@ class GuidedCalibration:
     def _advice(self, dots: list[Residual]) -> list[str]:
         errors_mm = [dot.error_mm for dot in dots if dot.error_mm is not None]
         strays = sum(error_mm > STRAY_RATIO * median(errors_mm) for error_mm in errors_mm)
+        strays *= len(dots) >= MIN_DOTS_FOR_STRAYS
         unread = sum(not any(each.target for each in self._live.collected[point]) for point in self._dots)
         found = {
             f"The eyes could not be read at {unread} of the dots.": unread,

@@ -24,7 +24,7 @@ FILTER_NAME, CALIBRATOR_NAME = "clicks", "calibrator"  # unless the graph has ta
 MEASURED = "measured:"  # before a node's name, so that no name can clash with an argument of `process`
 CLICK_SOURCES = "mouse", "click_log"
 HISTORY_S = 2
-log = logging.getLogger("gazepipe")
+log = logging.getLogger("gazepipe.clicks")
 
 
 class OnlineCalibrator(Operator):
@@ -50,12 +50,13 @@ class OnlineCalibrator(Operator):
         self._history: deque[Packet] = deque()
         self._lingering: deque[Click] = deque()  # whose last frames are yet to come
         self._examples: list[Example] = []
+        self._used = self._unseen = 0  # clicks, with and without the eyes in view
 
     def process(self, clicks: list[Click], stamp: Stamp, **measured: Any | Missing) -> StateUpdate | None:
         self._history.append(Packet(stamp, {port.removeprefix(MEASURED): value for port, value in measured.items()}))
         self._lingering += clicks
         while self._lingering and stamp.t >= (click := self._lingering[0]).t + click.duration_s + LINGER_S:
-            self._examples += examples_at([self._lingering.popleft()], self._history, self.surface)
+            self._gather(self._lingering.popleft())
         while self._history[0].stamp.t < stamp.t - HISTORY_S:
             self._history.popleft()
         if self._fit is None and len(self._examples) >= self.clicks_per_fit:
@@ -78,15 +79,32 @@ class OnlineCalibrator(Operator):
         self._executor.shutdown()
         if self._fit:
             self._fit.result()
+        for click in self._lingering:
+            self._gather(click)
         if self._examples:
             self._learn(self._examples)
+        elif self._unseen and not self._used:
+            self._report("The profile is unchanged.")
+
+    def _gather(self, click: Click) -> None:
+        examples = examples_at([click], self._history, self.surface)
+        values = (value for each in examples for frame in each.frames for value in frame.values.values())
+        if all(isinstance(value, Missing) for value in values):
+            self._unseen += 1
+        else:
+            self._examples += examples
 
     def _learn(self, examples: list[Example]) -> StateUpdate | None:
-        if not (self._learner.update(examples) and (profile := self._learner.profile)):
+        improved, self._used = self._learner.update(examples), self._used + len(examples)
+        self._report("They have improved the profile." if improved else "They give no better profile so far.")
+        if not (improved and (profile := self._learner.profile)):
             return None
         self._save(profile)
-        log.info("Clicks have improved the profile.")
         return StateUpdate({name: learned.state for name, learned in profile.nodes.items()})
+
+    def _report(self, outcome: str) -> None:
+        unseen = f" During {self._unseen} more, the eyes were not seen." * bool(self._unseen)
+        log.warning("Clicks used: %d. %s%s", self._used, outcome, unseen)
 
     def _save(self, profile: Profile) -> None:
         try:

@@ -45,6 +45,7 @@ from ..pipeline.graph import Graph
 from ..pipeline.graph.graph_file import expand
 from ..pipeline.packet import Packet
 from ..pipeline.runtime import local as runtime
+from ..pipeline.runtime.stage import opened
 from ..pipeline.writer import claiming
 from .inputs import Input, files_read, recording_of, with_input
 
@@ -144,7 +145,8 @@ class Tracker:
             digests = [frames_digest(*camera.paths(folder)) for camera in cameras]
             self.profile = replace(profile, frames=list(filter(None, digests)))
         if clicked:
-            clicks = click_filter(graph).build().process(read_clicks(folder / CLICKS_FILE))
+            with opened(click_filter(graph)) as sieve:
+                clicks = sieve.process(read_clicks(folder / CLICKS_FILE))
             learner = ClickLearner(calibration, self.profile if targets else None)
             learner.update(examples_at(clicks, frames, read_description(folder).surface))
             self.profile = learner.profile

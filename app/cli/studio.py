@@ -21,6 +21,7 @@ def studio(
     diagonal: Diagonal = None,
     publish: Annotated[str | None, Option(metavar="ADDRESS", help="Publish points on ZeroMQ.")] = None,
     recordings: Annotated[Path | None, Option(metavar="FOLDER", file_okay=False, help="Where to record.")] = None,
+    clicks: Annotated[bool, Option("--clicks", help="Improve the profile from mouse clicks, and record them.")] = False,
     settings: options.Settings = None,
     port: Annotated[int, Option(min=0, max=65535, help="On loopback. 0 takes any that is free.")] = 0,
     browser: Browser = True,
@@ -38,5 +39,6 @@ def studio(
         drift=drift,
         publish=publish,
         recordings=recordings,
+        clicks=clicks,
     )
     open_studio(chosen, port=port, browser=browser)

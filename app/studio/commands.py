@@ -21,7 +21,13 @@ def live_command(workspace: Workspace) -> str:
         given = offers[key].given if offers[key].is_device or key == PHONE else "SOURCE"
         inputs += ["--input", f"{source}={given}" if len(picks) > 1 else given]
     graph = workspace.arrangement.graph
-    return _run(graph, workspace.options.settings_for(graph), *inputs, *_profile_in_use(workspace))
+    return _run(
+        graph,
+        workspace.options.settings_for(graph),
+        *inputs,
+        *_profile_in_use(workspace),
+        *["--clicks"] * workspace.options.clicks,
+    )
 
 
 def replay_command(workspace: Workspace, folder: Path, replay: Replay | None) -> str:

@@ -1,10 +1,22 @@
 """What the open pages share."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable
 
 from ...pipeline import InputError, RunError
 from ...tracking.live.workspace import Workspace
+
+
+class LatestLines(logging.Handler):
+    """Keeps the newest message of each module that logs to it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: dict[str, str] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.lines = self.lines | {record.module: record.getMessage()}
 
 
 class Hub:
@@ -14,6 +26,8 @@ class Hub:
         self.workspace = workspace
         self.frame, self.finished = asyncio.Event(), asyncio.Event()  # the first is set for an instant at each frame
         self.busy = False  # a page is calibrating, or correcting drift
+        self.clicks = LatestLines()
+        logging.getLogger("gazepipe.clicks").addHandler(self.clicks)
         self._previewing: set[object] = set()
 
     def pulse(self) -> None:

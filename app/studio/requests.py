@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from ...calibration.patterns import PATTERNS
 from ...calibration.presenter import Reply
+from ...operators.face.region import Fraction
 from ...operators.messages import Surface
 from .views import Part
 
@@ -27,6 +28,12 @@ class Pick(BaseModel):
     do: Literal["pick"]
     camera: str
     source: str | None  # None puts it out of use
+
+
+class ChooseFace(BaseModel):
+    do: Literal["choose_face"]
+    camera: str
+    point: tuple[Fraction, Fraction] | None  # in its picture. None takes any face.
 
 
 class OnProfile(BaseModel):
@@ -74,5 +81,18 @@ class Simple(BaseModel):
     do: Literal["add_phone", "cancel"]
 
 
-Request = Show | ChooseGraph | Pick | OnProfile | RenameProfile | Preview | Record | Calibrate | Drift | Answer | Simple
+Request = (
+    Show
+    | ChooseGraph
+    | ChooseFace
+    | Pick
+    | OnProfile
+    | RenameProfile
+    | Preview
+    | Record
+    | Calibrate
+    | Drift
+    | Answer
+    | Simple
+)
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="do")])

@@ -21,6 +21,7 @@ from .requests import (
     REQUEST,
     Answer,
     Calibrate,
+    ChooseFace,
     ChooseGraph,
     Drift,
     OnProfile,
@@ -89,9 +90,9 @@ class Tab:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._hub.frame.wait(), IDLE_S)
             guided = {"busy": self._procedure is not None, "prompt": self._prompt, "prompt_number": self._number}
-            await self._socket.send_str(
-                to_json(view(self._workspace, request.parts, request.screen) | guided, inf_nan_mode="null").decode()
-            )
+            shown = view(self._workspace, request.parts, request.screen)
+            shown["clicks"] = " ".join(self._hub.clicks.lines.values())
+            await self._socket.send_str(to_json(shown | guided, inf_nan_mode="null").decode())
         elif isinstance(request, Answer):
             if request.number == self._number and not self._reply.done():
                 self._reply.set_result(request)
@@ -113,6 +114,8 @@ class Tab:
                 await change(workspace.choose_graph, request.graph)
             case Pick():
                 await change(workspace.pick, request.camera, request.source)
+            case ChooseFace():
+                await change(workspace.choose_face, request.camera, request.point)
             case OnProfile(do="use_profile"):
                 await change(workspace.use_profile, request.name)
             case OnProfile(do="delete_profile"):

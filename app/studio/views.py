@@ -64,6 +64,8 @@ def _setup(workspace: Workspace) -> dict[str, Any]:
         "offers": [
             (key, each.label) for key, each in offers.items() if each.present or key in arrangement.picks.values()
         ],
+        "faces": workspace.planner.faces,
+        "listening": workspace.options.clicks,
         "patterns": list(PATTERNS),
         "profiles": workspace.profiles,
         "command": live_command(workspace),

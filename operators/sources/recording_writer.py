@@ -16,8 +16,8 @@ from ...formats.growing import table_lines
 from ...formats.video import VideoWriter
 from ...pipeline import Capture
 from ...pipeline.files import replacing
-from ..messages import Frame, Surface, Target
-from .recording_format import DESCRIPTION_FILE, TARGETS_FILE, VERSION, read_description
+from ..messages import Click, Frame, Surface, Target
+from .recording_format import CLICKS_FILE, DESCRIPTION_FILE, TARGETS_FILE, VERSION, read_description
 
 BACKLOG_FRAMES = 15  # past this, the encoder is too slow, and frames are left out rather than held in memory
 SAME_MOMENT_S = 0.02
@@ -119,6 +119,18 @@ class RecordingWriter:
             rows = [(frame, target.x, target.y, names[target.surface]) for frame, target in by_frame.items()]
             with replacing(self.folder / TARGETS_FILE) as draft:
                 draft.write_text(table_lines([("frame", "x", "y", "surface"), *rows]))
+
+    def add_click(self, click: Click, pressed_unix: float) -> None:
+        """Adds a row to the click log, unless the press came before the first frame."""
+        if not self._leader.unix_times or (t := pressed_unix - self._leader.unix_times[0]) < 0:
+            return
+        try:
+            with (self.folder / CLICKS_FILE).open("a", encoding="utf-8") as log:
+                log.write(table_lines([*[Click._fields] * (log.tell() == 0), click._replace(t=t)]))
+        except OSError as error:
+            self._leader.failure = (
+                f"Cannot write {self.folder / CLICKS_FILE}: {error.strerror}. Make room on that disk."
+            )
 
     def close(self) -> None:
         for track in self.tracks.values():

@@ -87,7 +87,8 @@ def anywhere(rng, target):
 )
 def test_the_three_filters(change, passes):
     click = Click(1, 0.08, 0.5, 0.5, "firefox")._replace(**change)
-    assert ClickFilter().process([click]) == [click] * passes
+    (sieve := ClickFilter()).reset()
+    assert sieve.process([click]) == [click] * passes
 
 
 def test_frames_come_from_the_press_until_a_fifth_of_a_second_after_the_release():
@@ -144,6 +145,15 @@ def test_a_run_learns_from_a_log_as_it_goes_wherever_its_nodes_are(clicked, tmp_
         point.x for point in late
     ]
     assert "clicks alone" in gazepipe("forget-clicks", tmp_path / "new.json", status=2).stderr
+
+
+def test_a_run_says_what_it_used_and_dropped_and_when_the_profile_changed(clicked, tmp_path):
+    with (clicked / "clicks.csv").open("a") as log:
+        log.write("1,0.05,0.5,0.5,Doom\n2,0.05,0.5,0.5,Doom\n3,0.4,0.5,0.5,Firefox\n4,0.05,0,0,Firefox\n")
+    said = gazepipe("run", "webcam", "--input", clicked, "--clicks", "--profile", tmp_path / "new.json").stderr
+    assert "dropped: 4 (2 in 'doom', which is not in `applications`; 1 held for over 0.1 s; 1 in a corner)" in said
+    assert "Clicks used: 20. They have improved the profile." in said
+    assert f"Clicks used: {len(read_clicks(clicked / 'clicks.csv')) - 4}." in said
 
 
 def test_a_recording_with_clicks_and_no_targets_calibrates(clicked):

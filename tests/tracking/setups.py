@@ -76,8 +76,11 @@ def room(*placed, size_px=(1280, 720)):
 
 
 def with_eye_from(part, eye, donor_of):
+    return with_eyes_exchanged(frames_of(part), faces_of(part), eye, donor_of)
+
+
+def with_eyes_exchanged(frames, faces, eye, donor_of):
     """The frames, with that eye taken from the frame of another number."""
-    frames, faces = frames_of(part), faces_of(part)
     for number, (image, face) in enumerate(zip(frames, faces, strict=True)):
         donor = donor_of(number)
         eyes_px, donors_px = (each.landmarks_px[CORNERS[eye], :2].astype("f4") for each in (face, faces[donor]))

@@ -17,6 +17,7 @@ class Options:
     drift: bool = False
     publish: str | None = None
     recordings: Path | None = None
+    clicks: bool = False
 
     def settings_for(self, graph: str) -> dict[str, Any]:
         """Settings are for the graph that was named with them, and another may lack their nodes."""

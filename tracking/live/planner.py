@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ... import graphs
+from ...calibration.online import with_clicks
+from ...calibration.patterns import Point
 from ...calibration.profiles import load_for, named_path, profile_path, saved_name, saved_names
 from ...formats.profile import ProfileFile
 from ...pipeline import InputError
+from ...pipeline.graph import Graph
 from ...pipeline.yaml_file import read_yaml
 from ..branches import with_cameras
 from ..tracker import Tracker
@@ -39,6 +42,7 @@ class Planner:
     def __init__(self, options: Options, cameras: CameraPool) -> None:
         self._options, self._cameras = options, cameras
         self.preferences, self.graphs = Preferences.load(), shipped_graphs()
+        self.faces: dict[str, Point] = {}  # where the person has clicked on a face, by the key of the camera
         if options.graph:
             self.graphs.setdefault(options.graph, "Your own graph.")
 
@@ -85,6 +89,14 @@ class Planner:
 
     def with_graph(self, graph: str, present: Arrangement) -> Arrangement:
         return self._vacant(graph).taking_over(present.picks).filled(self._cameras.present)
+
+    def again(self, plan: Plan) -> Plan:
+        """Returns the same plan, with the profile as it is now, and the faces that are chosen now."""
+        path = plan.profile_path
+        return self._fitting(path, plan.arrangement, self.graphs) if path else self.uncalibrated(plan.arrangement)
+
+    def listening(self, graph: Graph) -> Graph:
+        return with_clicks(graph) if self._options.clicks else graph
 
     def setup_of(self, path: Path | None) -> Setup | None:
         return self.preferences.setups.get((path and saved_name(path)) or "")
@@ -143,8 +155,12 @@ class Planner:
         tracker = Tracker(arrangement.graph, settings=self._options.settings_for(arrangement.graph))
         sources = arrangement.picks if arrangement.is_enough else arrangement.sources
         tracker.graph = with_cameras(tracker.graph, list(sources))
+        for node in tracker.graph.using("face"):
+            cameras = (arrangement.picks.get(name, "") for name in tracker.graph.upstream([node.name]))
+            if point := next((self.faces[key] for key in cameras if key in self.faces), None):
+                tracker.graph = tracker.graph.with_nodes(node.with_parameter("region", [*point, *point], "the click"))
         tracker.profile = load_for(tracker.graph, profile) if profile else None
-        tracker.prepare()
+        tracker.prepare(edit=self.listening)
         return tracker
 
 

@@ -12,10 +12,10 @@ from reactivex.disposable import CompositeDisposable
 
 from ...calibration.fixation import Sample
 from ...formats.profile import Profile
-from ...operators.messages import Surface
+from ...operators.messages import Click, Surface
 from ...operators.sources.recording_format import DESCRIPTION_FILE
 from ...operators.sources.recording_writer import RecordingWriter
-from ...pipeline import InputError
+from ...pipeline import InputError, Stamp
 from ...pipeline.files import replacing
 from .shared_source import SharedSource
 
@@ -65,6 +65,11 @@ class Recorder:
                 profile.save(self.writer.folder / REPLAY_PROFILE, overwrite=True)
             with replacing(self.writer.folder / REPLAY_FILE) as draft:
                 draft.write_text(replay.model_dump_json(indent=2), encoding="utf-8")
+
+    def note_clicks(self, clicks: list[Click], stamp: Stamp) -> None:
+        if (writer := self.writer) and stamp.unix_time:
+            for click in clicks:
+                writer.add_click(click, stamp.unix_time + click.t - stamp.t)
 
     def note_targets(self, samples: list[Sample]) -> None:
         if self.writer:

@@ -14,15 +14,17 @@ from .shared_source import SharedSource, SharedSourceProxy
 
 TIMED_FRAMES = 60
 RETRY_S, RECOVERED_FRAMES = 2, 5
+Observer = Callable[[Graph, Packet | None], object]  # a failure has no packet
 
 
 class GraphRunner:
-    """A runner reads `shared` in place of the graph's sources, and calls `wake` on its thread after each frame.
+    """A runner reads `shared` in place of the graph's sources, and calls `see` on its thread after each frame.
 
     A graph that fails is run again, as the cause may pass. `failure` stands until it has answered some frames.
     """
 
-    def __init__(self, graph: Graph, shared: Mapping[str, SharedSource], wake: Callable[[], object]) -> None:
+    def __init__(self, graph: Graph, shared: Mapping[str, SharedSource], see: Observer) -> None:
+        self._see = see
         self._ended, proxy = Event(), f"{SharedSourceProxy.__module__}:{SharedSourceProxy.__name__}"
         self.graph = graph.with_nodes(
             *(
@@ -36,24 +38,24 @@ class GraphRunner:
         self.by_source: dict[str, Packet] = {}  # the newest that each source had a part in
         self.timed: deque[Packet] = deque(maxlen=TIMED_FRAMES)  # without their values
         self.dropped, self.failure = 0, ""
-        self._thread = Thread(target=self._work, args=[wake], name="graph", daemon=True)
+        self._thread = Thread(target=self._work, name="graph", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._ended.set()
         self._thread.join()
 
-    def _work(self, wake: Callable[[], object]) -> None:
+    def _work(self) -> None:
         while not self._ended.is_set():
             try:
-                self._run(wake)
+                self._run()
             except (InputError, RunError) as error:
                 self.packet, self.by_source, self.failure = None, {}, str(error)
                 self.timed.clear()
-                wake()
+                self._see(self.graph, None)
             self._ended.wait(RETRY_S)
 
-    def _run(self, wake: Callable[[], object]) -> None:
+    def _run(self) -> None:
         answers = 0
         with closing(runtime.run(self.graph)) as packets:
             for packet in packets:
@@ -62,4 +64,4 @@ class GraphRunner:
                 self.timed.append(replace(packet, values={}))
                 answers += not isinstance(packet.values[self.graph.output], Missing)
                 self.failure = self.failure if answers < RECOVERED_FRAMES else ""
-                wake()
+                self._see(self.graph, packet)

@@ -11,15 +11,18 @@ from typing import Literal, ParamSpec, TypeVar
 
 from platformdirs import user_data_path
 
-from ...calibration.online import surfaces_in
+from ...calibration.online import surfaces_in, with_online_calibrator
+from ...calibration.patterns import Point
 from ...calibration.procedure import for_calibration
 from ...calibration.profiles import check_replaceable, named_path, saved_name
 from ...calibration.surfaces import for_surfaces
 from ...formats.profile import Profile, ProfileFile
+from ...operators.desktop import open_desktop
 from ...operators.messages import Surface
 from ...pipeline import InputError
 from ...pipeline.files import aside_of
 from ...pipeline.graph import Graph
+from ...pipeline.packet import Packet
 from ..tracker import Tracker
 from . import saved_profiles
 from .arrangement import Arrangement
@@ -59,6 +62,8 @@ class Workspace:
         self.revision = 0  # counts changes to what the set-up shows
         self.recorder = Recorder(options.recordings or user_data_path("gazepipe", appauthor=False) / "recordings")
         self._previewing, self._changes = False, ThreadPoolExecutor(1, "changes")
+        if options.clicks:
+            open_desktop(None)  # to refuse now, if the mouse cannot be heard
         inputs = options.inputs or {}
         self.cameras = CameraPool([inputs] if isinstance(inputs, str) else [*inputs.values()])
         self.planner = Planner(options, self.cameras)
@@ -125,6 +130,12 @@ class Workspace:
             raise InputError("There is no such camera. Reload the page.")
         self._rearrange(self.arrangement.moved(key, source))
 
+    def choose_face(self, key: str, point: Point | None) -> None:
+        """Follows the face at that point of the picture, until a profile says whose to follow. None takes any."""
+        others = {camera: each for camera, each in self.planner.faces.items() if camera != key}
+        self.planner.faces = others | ({key: point} if point and key in self.cameras.offers else {})
+        self._switch(self.planner.again(self.plan))
+
     def add_phone(self) -> None:
         filled = self.arrangement.filled([self.cameras.add(PHONE)])
         self._rearrange(filled if PHONE in filled.picks.values() else filled.moved(PHONE, filled.sources[0]))
@@ -142,6 +153,7 @@ class Workspace:
         self._follow_profiles()
 
     def use_profile(self, name: str) -> None:
+        self.planner.faces = {}
         self._load(path := named_path(name))
         if self.planner.setup_of(path) and not self.planner.is_own(path, self.arrangement):
             self.tell(f"{name} was made with another camera. If its points are off, calibrate again.")
@@ -164,11 +176,16 @@ class Workspace:
         self.tell(f"Restored {name}.")
 
     def refresh_profile(self) -> None:
-        """Follows a change to the file of the profile in use."""
+        """Follows a change to the file of the profile in use, and to its set-up if that has changed with it."""
+        setup = self.planner.setup_of(self.plan.profile_path)
+        self.planner.preferences = Preferences.load()
         if not ((file := self.plan.profile_file) and file.has_changed):
             return
         try:
-            self._load(file.path)
+            if self.planner.setup_of(file.path) == setup:
+                self._switch(self.planner.again(self.plan))
+            else:
+                self._load(file.path)
         except InputError as error:
             reason = str(error) if file.path.exists() else "It has been deleted or renamed."
             self.tell(f"{self.profile_name} is no longer in use. {reason}", bad=True)
@@ -185,6 +202,9 @@ class Workspace:
         if replaced and aside.exists():
             self.planner.update_preferences(lambda preferences: preferences.setups.update({aside.stem: replaced}))
         self._adopt(path, profile)
+        if self.planner.faces:
+            self.planner.faces = {}
+            self.plan = self.planner.again(self.plan)
         self.planner.remember(self.plan, made_here=True)
 
     def amend(self, profile: Profile) -> None:
@@ -219,7 +239,9 @@ class Workspace:
         if self.arrangement.is_enough:
             plan = self.plan if calibrated else self.planner.uncalibrated(self.arrangement)
             graph = plan.tracker.prepare(edit=self._edit)
-            self.runner = GraphRunner(graph if calibrated else for_calibration(graph), self.shared, lambda: self.wake())  # noqa: PLW0108
+            if self.options.clicks and plan.profile_file:
+                graph = with_online_calibrator(graph, plan.tracker.profile, plan.profile_path)
+            self.runner = GraphRunner(graph if calibrated else for_calibration(graph), self.shared, self._see)
 
     def close(self) -> None:
         self._changes.shutdown()
@@ -268,7 +290,7 @@ class Workspace:
 
     def _follow_profiles(self) -> None:
         if (profiles := saved_profiles.list_profiles()) != self.profiles:
-            self.profiles, self.planner.preferences = profiles, Preferences.load()
+            self.profiles = profiles
             self.refresh_profile()
             self.revision += 1
 
@@ -283,12 +305,19 @@ class Workspace:
         """Drops the graph's own sinks, which would write their files anew at each restart."""
         sinks = {name for name, node in graph.nodes.items() if node.is_sink}
         graph = graph.only(name for name in graph.nodes if sinks.isdisjoint(graph.upstream([name])))
+        graph = self.planner.listening(graph)
         return graph.with_sink("zeromq", address=self.options.publish) if self.options.publish else graph
 
+    def _see(self, graph: Graph, packet: Packet | None) -> None:
+        if packet and self.options.clicks:
+            for mouse in graph.using("mouse"):
+                self.recorder.note_clicks(packet.values[mouse.name], packet.stamp)
+        self.wake()
+
     def _note_replay(self) -> None:
-        graph, sources = self.arrangement.graph, self.arrangement.sources
+        graph, nodes = self.arrangement.graph, self.tracker.graph.nodes.keys() - self.arrangement.sources
         given = self.options.settings_for(graph).items()
-        settings = {key: value for key, value in given if key.rpartition(".")[0] not in sources}
+        settings = {key: value for key, value in given if key.rpartition(".")[0] in nodes}
         graph = str(Path(graph).resolve()) if Path(graph).is_file() else graph
         replay = Replay(graph=graph, settings=settings, person=self.profile_name)
         self.recorder.note_replay(replay, self.tracker.profile)

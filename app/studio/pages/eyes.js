@@ -15,8 +15,11 @@ function shapes(eye) {
   );
 }
 
-/** @param {Record<string, Eye[]>} bySource */
-export function showEyes(bySource) {
+/**
+ * @param {Record<string, Eye[]>} bySource
+ * @param {Gaze | null} gaze
+ */
+export function showEyes(bySource, gaze) {
   const [holder, sources] = [part("eyes"), Object.entries(bySource)];
   if (holder.children.length !== 2 * sources.length) {
     const figures = sources.flatMap(([source]) =>
@@ -32,6 +35,7 @@ export function showEyes(bySource) {
     const eye = sources[index >> 1][1][index % 2];
     const [picture, drawing] = figure.children;
     figure.classList.toggle("shut", !eye?.open);
+    figure.classList.toggle("unused", !!(eye?.open && gaze?.eye_points.some(Boolean) && !gaze.eye_points[index % 2]));
     drawing.replaceChildren(...(eye ? shapes(eye) : []));
     if (!eye) return;
     picture.setAttribute("src", eye.picture);

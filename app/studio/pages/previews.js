@@ -8,7 +8,8 @@ const tiles = new Map();
 class Tile {
   picture = html("img", { alt: "" });
   face = html("i", { className: "face" });
-  frame = html("span", { className: "frame" }, this.picture, this.face);
+  chosen = html("i", { className: "chosen" });
+  frame = html("span", { className: "frame" }, this.picture, this.face, this.chosen);
   trouble = html("span", { className: "trouble" });
   size = html("small", {});
   radio = html("input", { type: "radio", name: "camera" });
@@ -18,8 +19,16 @@ class Tile {
    * @param {string} label
    * @param {string[]} sources
    * @param {(source: string) => void} pick
+   * @param {(point: Point) => void} chooseFace
    */
-  constructor(label, sources, pick) {
+  constructor(label, sources, pick, chooseFace) {
+    this.frame.onclick = (event) => {
+      if (!this.element.classList.contains("picked") || event.detail > 1) return; // that click picks the camera
+      event.preventDefault();
+      const { right, top, width, height } = this.frame.getBoundingClientRect();
+      const within = (/** @type {number} */ share) => Math.min(1, Math.max(0, share));
+      chooseFace([within((right - event.clientX) / width), within((event.clientY - top) / height)]); // it is shown mirrored
+    };
     this.place.append(new Option("Not used", ""), ...sources.map((name) => new Option(name)));
     this.place.addEventListener("change", () => pick(this.place.value));
     this.radio.addEventListener("change", () => pick(sources[0]));
@@ -35,20 +44,27 @@ let layout = "";
 
 /**
  * @param {Setup} setup
- * @param {(source: string, key: string) => void} pick
+ * @param {Send} send
  */
-export function listCameras(setup, pick) {
+export function listCameras(setup, send) {
   if (layout !== (layout = JSON.stringify([setup.offers, setup.sources]))) {
     tiles.clear();
-    for (const [key, label] of setup.offers) tiles.set(key, new Tile(label, setup.sources, (source) => pick(source, key)));
+    for (const [camera, label] of setup.offers) {
+      const pick = (/** @type {string} */ source) => send({ do: "pick", camera, source: source || null });
+      tiles.set(camera, new Tile(label, setup.sources, pick, (point) => send({ do: "choose_face", camera, point })));
+    }
     part("tiles").replaceChildren(...[...tiles.values()].map((tile) => tile.element));
   }
-  for (const [key, { radio, place, element }] of tiles) {
+  for (const [key, { radio, place, element, chosen }] of tiles) {
     const source = setup.sources.find((name) => setup.picks[name] === key) ?? "";
     element.classList.toggle("picked", source !== "");
     radio.checked = source !== "";
     place.value = source;
+    chosen.hidden = !setup.faces[key];
+    if (setup.faces[key]) Object.assign(chosen.style, { left: percent(setup.faces[key][0]), top: percent(setup.faces[key][1]) });
   }
+  part("any-face").hidden = !Object.keys(setup.faces).length;
+  part("any-face").onclick = () => Object.keys(setup.faces).forEach((camera) => send({ do: "choose_face", camera, point: null }));
 }
 
 /**

@@ -24,6 +24,7 @@ export class SetupPage {
   #setup = null;
   /** @type {string | null} */
   #profile = null;
+  #chosen = ""; // on this page. A profile that is loaded unasked may be someone else's.
   #screen = "";
   #countdown = new Countdown(15);
   knowsScreen = false;
@@ -88,13 +89,13 @@ export class SetupPage {
       name.readOnly = setup.fixed_name !== null;
       graph.replaceChildren(...Object.keys(setup.graphs).map((each) => new Option(each)));
       part("patterns").replaceChildren(...setup.patterns.map(patternButton));
-      this.#suggestName(setup.named_profile ? profile : null); // the last one used may be someone else's
-    } else if (profile !== before && (profile || name.value.trim() === before)) {
+      this.#suggestName(setup.named_profile ? profile : null);
+    } else if (profile !== before && (name.value.trim() === before || (profile && profile === this.#chosen))) {
       this.#suggestName(profile);
     }
     graph.value = setup.graph;
     write(part("graph-note"), setup.graphs[setup.graph]);
-    listCameras(setup, (source, camera) => this.send({ do: "pick", camera, source: source || null }));
+    listCameras(setup, this.send);
     listProfiles(setup.fixed_name === null ? setup.profiles : [], profile, this.send, (each) => this.#load(each));
     if (setup.phone) {
       find("phone-code", HTMLImageElement).src = setup.phone.code;
@@ -112,7 +113,9 @@ export class SetupPage {
     showCameras(cameras, previews);
     this.#followScreen();
     const used = Object.values(this.#setup.picks).flatMap((key) => cameras[key] ?? []);
-    const advice = view.trouble || view.failure || used.flatMap((camera) => camera.trouble || camera.hints)[0];
+    const missed = Object.keys(this.#setup.faces).some((key) => used.includes(cameras[key]) && !cameras[key].trouble && !cameras[key].face);
+    const elsewhere = missed ? "No face is where you clicked. Click on one, or take any face." : "";
+    const advice = view.trouble || view.failure || elsewhere || used.flatMap((camera) => camera.trouble || camera.hints)[0];
     const ready = !advice && used.length > 0 && used.every((camera) => camera.face || view.status === "ok");
     write(part("hint"), advice || (ready ? "Your face is well placed and well lit." : "Looking for your face…"));
     part("hint").className = ready ? "hint good" : "hint";
@@ -151,6 +154,7 @@ export class SetupPage {
   /** @param {string} profile */
   #load(profile) {
     this.send({ do: "use_profile", name: profile });
+    this.#chosen = profile;
     if (profile === this.#profile) this.#suggestName(profile);
     location.hash = "watch";
   }
@@ -177,7 +181,7 @@ export class SetupPage {
     diagonal.disabled = !onScreen;
     input("width").disabled = input("height").disabled = onScreen;
     const { size_mm, size_px } = thisScreen(diagonal.valueAsNumber * MM_PER_INCH || 0);
-    write(part("screen-note"), `${size_mm.map(Math.round).join(" × ")} mm, ${size_px.join(" × ")} pixels${this.knowsScreen ? "" : ". That is a guess"}`);
+    write(part("screen-note"), `${size_mm.map(Math.round).join(" × ")} mm, ${size_px.join(" × ")} pixels${this.knowsScreen ? "" : " (a guess)"}`);
     write(part("start"), this.#replaces ? `Calibrate, replacing ${name.value.trim()}` : "Calibrate");
   }
 }

@@ -6,7 +6,7 @@ type Choice = "keep" | "redo" | "discard";
 type Send = (order: { do: string; [field: string]: unknown }) => void;
 
 interface Surface { size_mm: Point; size_px: Point; name?: string; beside_camera?: boolean }
-interface Gaze { surface: Surface; point: Point; error_mm: number; head_mm: [number, number, number] }
+interface Gaze { surface: Surface; point: Point; eye_points: [Point | null, Point | null]; error_mm: number; head_mm: [number, number, number] }
 
 interface SavedProfile { name: string; saved_unix: number | null; earlier: number }
 interface Setup {
@@ -15,6 +15,8 @@ interface Setup {
   sources: string[];
   picks: Record<string, string>;
   offers: [key: string, label: string][];
+  faces: Record<string, Point>;
+  listening: boolean;
   patterns: string[];
   profiles: SavedProfile[];
   named_profile: boolean;
@@ -66,6 +68,7 @@ interface View {
   recording_s: number | null;
   notice: { number: number; text: string; bad: boolean; undo: string | null } | null;
   revision: number;
+  clicks: string;
   busy: boolean;
   prompt: StimulusPrompt | null;
   prompt_number: number;

@@ -61,6 +61,7 @@ export class WatchPage {
     if (this.#watched !== (this.#watched = JSON.stringify([setup.graph, setup.picks, profile]))) this.#forget();
     this.surface = undefined;
     write(part("command"), setup.command);
+    part("clicks").hidden = !setup.listening;
     listRecordings(setup);
     find("drift", HTMLButtonElement).disabled = !profile;
   }
@@ -85,7 +86,8 @@ export class WatchPage {
     part("cursor").hidden = !(gaze && view.profile && onScreen && !elsewhere && !view.wrong_screen && input("show-cursor").checked);
     if (gaze) this.#showGaze(gaze);
     part("heat").hidden = !input("show-heat").checked;
-    if (view.eyes) showEyes(view.eyes);
+    write(part("clicks"), `${view.profile ? "Learning from your clicks." : "Clicks are learned from once there is a profile."} ${view.clicks}`);
+    if (view.eyes) showEyes(view.eyes, gaze);
     if (view.graph === undefined) return;
     // What changes slowly comes with the graph.
     this.#heat.draw();

@@ -29,11 +29,11 @@ GLANCES = [(0.35, 0.4), (0.7, 0.55), (0.4, 0.85)]  # rendered besides the dots, 
 
 
 @contextmanager
-def serving(*arguments, command=(COMMAND,)):
+def serving(*arguments, command=(COMMAND,), **variables):
     """The process, with the link that it printed."""
     command = [*command, *map(str, arguments), "--no-browser"]
     with subprocess.Popen(
-        command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, env=environment() | variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         try:
             process.link = process.stdout.readline().strip()

@@ -23,10 +23,17 @@ def rolled(image):
     return cv2.warpAffine(image, cv2.getRotationMatrix2D((width / 2, height / 2), 25, 1), (width, height))
 
 
+def pair(image):
+    """The person twice, side by side, and smaller on the right."""
+    smaller = cv2.warpAffine(image, cv2.getRotationMatrix2D((640, 360), 0, 0.8), image.shape[1::-1])
+    return np.hstack([image[:, 320:-320], smaller[:, 320:-320]])
+
+
 VIEWS = {
     "level": lambda image: image,
     "rolled": rolled,
     "narrow": lambda image: np.ascontiguousarray(image[:, image.shape[1] // 8 : -image.shape[1] // 8]),
+    "pair": pair,
     "dim": lambda image: image // 4,
 }
 
@@ -43,8 +50,8 @@ class Machine:
         self._looks = []
         self.look_at((0.5, 0.5), delay_s=0)
 
-    def serving(self, *arguments):
-        return serving(*arguments, command=[sys.executable, "-m", __name__, self.folder])
+    def serving(self, *arguments, **variables):
+        return serving(*arguments, command=[sys.executable, "-m", __name__, self.folder], **variables)
 
     def install(self, patch):
         install(self.folder, patch.setattr)

@@ -42,6 +42,7 @@ def test_a_profile_waits_for_its_own_camera_under_any_number_and_in_any_port(bro
         for camera, profile in (("Shelf", "#profile:empty"), ("Desk", "#profile:text('ann')")):
             page.click(f".tile:has-text('{camera}')")
             page.wait_for_selector(profile, state="attached")
+        assert page.input_value("#name") == "me"  # nobody chose ann
 
 
 def test_a_picture_of_another_shape_is_named_offers_to_calibrate_and_clears(browser, machine, save):

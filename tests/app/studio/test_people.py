@@ -3,8 +3,10 @@
 import json
 
 from gazepipe.calibration.profiles import named_path, saved_names
-from tests.app.studio.actors import DIAGONAL_IN, follow_dots, tab
+from tests.app.studio.actors import DIAGONAL_IN, Person, follow_dots, frames_by_target, serving, tab
+from tests.operators.test_face import faces_in
 from tests.support import gazepipe, wait_until
+from tests.tracking.setups import with_eyes_exchanged
 
 
 def calibrate(page, machine):
@@ -94,3 +96,47 @@ def test_light_is_blamed_for_a_result_only_if_the_face_was_dark(browser, machine
         page.click("#discard", delay=200)
         page.wait_for_selector("#start")
     assert saved_names() == []
+
+
+def test_a_click_on_the_picture_chooses_the_face(browser, machine):
+    def click(share):
+        box = page.locator(".frame").bounding_box()
+        page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] * 0.5)
+
+    def followed():
+        box = page.locator(".frame").bounding_box()
+        return (face := page.locator(".face").bounding_box()) and (face["x"] + face["width"] / 2 - box["x"]) / box[
+            "width"
+        ]
+
+    machine.plug("Desk", view="pair")
+    with machine.serving("studio") as studio, tab(browser, studio.link) as page:
+        page.wait_for_selector(".face")
+        for share in (0.25, 0.75):
+            click(share)
+            wait_until(lambda share=share: abs((followed() or 9) - share) < 0.1)
+        click(0.02)
+        page.wait_for_selector("#hint:has-text('No face is where you clicked')")
+        page.click("#any-face")
+        page.wait_for_selector(".face")
+
+
+def test_the_result_and_the_watch_page_tell_of_an_eye_that_does_not_move(browser):
+    sound = frames_by_target()
+    images = [sound[0.5, 0.5][-1], *(image for each in sound.values() for image in each)]
+    _, *frozen = with_eyes_exchanged(images, faces_in(images), "left", lambda _: 0)
+    frames = {target: [frozen.pop(0) for _ in each] for target, each in sound.items()}
+    with (
+        Person(frames=frames) as person,
+        serving("studio", "--input", person.source, "--diagonal", DIAGONAL_IN) as studio,
+        tab(browser, studio.link) as page,
+    ):
+        page.wait_for_selector("#hint.good")
+        page.click(".frame")
+        page.wait_for_selector("#any-face")
+        calibrate(page, person)
+        assert "The left eye hardly moves" in page.inner_text("#advice")
+        page.click("#keep")
+        page.wait_for_selector("#eyes .left.unused")
+        assert page.locator("#eyes .right.unused").count() == 0
+        page.wait_for_selector("#any-face[hidden]", state="attached")  # the profile knows the face now

@@ -85,7 +85,9 @@ class Walker:
             page.evaluate("document.fullscreenElement && document.exitFullscreen()")
             page.click("#to-setup", timeout=1000)
             page.select_option("#graph", "webcam", timeout=1000)
-            page.click(".tile:has(b:text-is('Desk')):has([type=radio]) .stage", timeout=1000)
+            page.click(".tile:has(b:text-is('Desk')) [type=radio]", timeout=1000)
+            if page.is_visible("#any-face"):
+                page.click("#any-face", timeout=1000)
             page.wait_for_selector("#setup:has(.picked b:text-is('Desk')) #hint.good", timeout=3000)
             page.wait_for_selector("#start:enabled", timeout=1000)
             page.click("#to-watch", timeout=1000)
