@@ -1,4 +1,4 @@
-"""A user's install, outside the checkout, works with no network."""
+"""A user's install, outside the checkout, does all that the README and the guides show, with no network."""
 
 import shutil
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.reader import PAGES, follow
 from tests.support import ROOT, need, without_network
 
 NOT_SHIPPED = "bench", "build_backend", "examples", "tests"
@@ -18,10 +19,9 @@ def call(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_install_runs_the_demo_offline(tmp_path, way):
+def install(tmp_path, way):
     need("git")
-    offline, source, home = without_network(), tmp_path / "source", tmp_path / "venv"
+    source, home = tmp_path / "source", tmp_path / "venv"
     listed = call("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines()
     names = [name for name in listed if (ROOT / name).exists()]
     for name in names:
@@ -50,6 +50,20 @@ def test_an_install_runs_the_demo_offline(tmp_path, way):
     installed = {path.relative_to(packages / "gazepipe").as_posix() for path in packages.glob("gazepipe/**/*.py")}
     assert installed == {name for name in names if name.endswith(".py") and name.split("/")[0] not in NOT_SHIPPED}
     (packages / "borrowed.pth").write_text(str(Path(pytest.__file__).parents[1]))
-
-    assert "Mean error:" in call(*offline, home / "bin/gazepipe", "demo", cwd=tmp_path)
     assert str(home) in call(home / "bin/python", "-c", "import gazepipe.models as m; print(m.FOLDER)", cwd=tmp_path)
+    return home
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("wheel"), "wheel")
+
+
+def test_an_install_from_git_runs_the_demo(tmp_path):
+    assert "Mean error:" in call(*without_network(), install(tmp_path, "git") / "bin/gazepipe", "demo", cwd=tmp_path)
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("page", PAGES)
+def test_a_reader_can_follow_the_page(wheel, tmp_path, page):
+    follow(page, wheel, tmp_path)

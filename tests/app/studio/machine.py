@@ -46,7 +46,7 @@ class Machine:
     def __init__(self, folder):
         self.folder, self.numbers = folder, {}
         for name in ("dev", "sys"):
-            (folder / name).mkdir(parents=True)
+            (folder / name).mkdir(parents=True, exist_ok=True)
         self._looks = []
         self.look_at((0.5, 0.5), delay_s=0)
 
