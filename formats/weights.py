@@ -21,7 +21,8 @@ REEXPORTED = {
         "3910e2ce30c903205d05c044ee707ea1b5806eb0de743b57faca11ed57577123"
     ),
 }
-SUFFIXES = ".onnx", ".ort", ".pt", ".pth", ".ckpt", ".safetensors", ".tflite", ".task", ".h5", ".keras", ".npz", ".pkl"
+# Not .npz, .pkl or .h5, which as often name data that changes from run to run.
+SUFFIXES = ".onnx", ".ort", ".pt", ".pth", ".ckpt", ".safetensors", ".tflite", ".task", ".keras"
 EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # in protobuf: that key, and the length of its value
 log = logging.getLogger("gazepipe")
 
@@ -76,7 +77,7 @@ def _measuring(graph: Graph) -> list[Node]:
 def _files(node: Node) -> list[Path]:
     """Returns the weights that it declares, any that its parameters name, and those that lie outside an ONNX file."""
     operator = node.build()
-    values = (getattr(operator, name) for name in node.signature.parameters if not node.is_sink)
+    values = (getattr(operator, name) for name in node.signature.parameters if not (node.is_sink or node.is_source))
     named = [Path(each) for each in values if isinstance(each, str | Path) and str(each).lower().endswith(SUFFIXES)]
     files = [path for path in dict.fromkeys([*map(Path, operator.weights()), *named]) if path.is_file()]
     return files + [each for path in files for each in _external_data(path)]

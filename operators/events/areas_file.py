@@ -126,15 +126,16 @@ def warn_of_unseen_surfaces(areas: list[Area], seen: Collection[str]) -> None:
 
 def _without_totals(rows: Iterable[Row]) -> Iterator[Row]:
     """Leaves out a spreadsheet's row of sums. An area may be called Total too, so the numbers decide."""
-    sums = defaultdict[str, float](float)
+    sums, names = defaultdict[str, float](float), set[str]()
     for row in rows:
         numbers = {}
         for column in (f"{side}{unit}" for side in SIDES for unit in ("", "_px") if row.text(f"{side}{unit}")):
             with suppress(InputError):  # which the area will report
                 numbers[column] = row.number(column)
         is_sum = all(math.isclose(value, sums[column], rel_tol=0.01) for column, value in numbers.items())
-        has_corners = row.text("points") or row.text("points_px")
-        if not (is_sum and not has_corners and any(map(TOTAL.fullmatch, row.cells.values()))):
+        is_area = row.text("points") or row.text("points_px") or row.text("name") in names
+        if is_area or not (is_sum and any(map(TOTAL.fullmatch, row.cells.values()))):
+            names.add(row.text("name"))
             for column, value in numbers.items():
                 sums[column] += value
             yield row

@@ -197,9 +197,8 @@ class Segmenter:
             if len(candidates) > MAX_CANDIDATES:
                 candidates.remove(max(candidates, key=itemgetter(COST)))
             assert best
-            if (best[COUNT] >= SETTLING_SAMPLES or (len(candidates) == 1 and candidates[0] is best)) and best[
-                START
-            ].earlier:
+            settled = best[COUNT] >= SETTLING_SAMPLES or (len(candidates) == 1 and candidates[0] is best)
+            if settled and best[START].earlier:
                 segments += self._final_before(best)
                 candidates = _following(candidates, best)
         self._candidates, self._best, self._t, self._until_measured = candidates, best, before_s, until_measured

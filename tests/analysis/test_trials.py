@@ -190,6 +190,11 @@ def test_a_row_of_sums_is_no_area(write, last, names):
     assert [area.name for area in read_areas(areas)] == list(names)
 
 
+def test_an_area_called_total_may_lie_in_one_place_in_each_trial(write):
+    areas = write("name,trial,x,y,width,height\nTotal,1,0.7,0.8,0.2,0.1\nTotal,2,0.7,0.8,0.2,0.1", "a.csv")
+    assert [area.trial for area in read_areas(areas, by_trial=True)] == ["1", "2"]
+
+
 def test_names_match_whichever_spaces_and_accents_they_were_typed_with(tmp_path, write):
     gaze = saved_run(tmp_path / "p.csv", STEPS, [(1, "de\u0301but le cafe\u0301"), (3, "fin")])
     areas = write("name,trial,x,y,width,height\nthe\xa0cup,le\xa0café,0,0,0.5,1\nthe cup,,0.5,0,0.5,1", "a.csv")
