@@ -40,7 +40,7 @@ def follow(page, environment, folder):
                 for line in text.replace("\\\n", "").splitlines():
                     reader.type(line)
         for log in reader.listeners:
-            wait_until(log.read_text)
+            wait_until(log.read_text, PATIENCE_S)
             assert "Traceback" not in log.read_text()
 
 

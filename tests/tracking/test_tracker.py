@@ -29,7 +29,7 @@ def test_the_sample_is_tracked_accurately(points):
 def test_the_readmes_five_lines_run(capsys):
     code = re.search(r"```python\n(from gazepipe import Tracker.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
     assert len(code.strip().splitlines()) <= 5
-    exec(code.replace("app/sample", SAMPLE.as_posix()), {})
+    exec(code.replace("gazepipe-demo/sample", SAMPLE.as_posix()), {})
     assert len(capsys.readouterr().out.splitlines()) == 96
 
 

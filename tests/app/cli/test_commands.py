@@ -24,7 +24,7 @@ def run(profile):
 
 
 def block(page, language, start=""):
-    return re.search(rf"```{language}\n({re.escape(start)}.*?)```", (ROOT / page).read_text(), re.S)[1]
+    return re.search(rf"```{language}[^\n]*\n({re.escape(start)}.*?)```", (ROOT / page).read_text(), re.S)[1]
 
 
 def test_the_demo_writes_points_and_a_drawn_video(tmp_path):
