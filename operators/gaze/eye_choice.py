@@ -11,8 +11,10 @@ from ..messages import EYE_NAMES, EyePair
 
 EyeChoice = Literal["auto", "both", "left", "right"]
 
-MIN_GAP_RAD = math.radians(7)  # between the eyes' points; a smaller squint is lost in a webcam's noise
-ONSET_S, RECOVERY_S, NOTICE_S = 0.15, 3, 3  # for the eyes to count as apart, as together again, and for a warning
+MIN_GAP_RAD = math.radians(10)  # between the eyes' points; a smaller squint is lost in a webcam's noise
+# The gap is averaged, and capped first, since a few poor frames part sound eyes too.
+GAP_MEMORY_S, MAX_GAP, TOGETHER_GAP = 2, 2, 0.7
+NOTICE_S = 3
 SAMPLE_PERIOD_S, SACCADE_RAD = 0.15, math.radians(7)
 REST_SHARE = 0.35  # of a saccade, below which a movement counts as rest
 # Evidence is in natural logarithms of the odds. Each kind has a limit, so that the other eye can take over.
@@ -39,36 +41,38 @@ class SquintMonitor:
         self._names = EYE_NAMES[::-1] if mirrored else EYE_NAMES
         self._by_saccades = self._by_places = 0.0  # for the left eye
         self._samples: deque[tuple[complex, complex, bool]] = deque(maxlen=3)
-        self._sampled_t = self._apart_t = -math.inf
+        self._sampled_t = self._t = -math.inf
+        self._mean_gap = self._weight = 0.0
         self._parted_t: float | None = None
-        self._apart_s, self._fallback, self._told = 0.0, 0, False
+        self._fallback, self._told = 0, False
 
     @property
     def is_sure(self) -> bool:
         return abs(self._by_saccades + self._by_places) >= SURE_EVIDENCE
 
-    def looking_eye(self, points: Array, in_head: Array, t: float, *, apart: bool, clearer: int) -> int | None:
+    def looking_eye(self, points: Array, in_head: Array, t: float, gap: float, clearer: int) -> int | None:
         """Returns the index of the eye to use alone, or None for both. With no evidence, that is the clearer eye.
 
-        It takes each eye's point in fractions of the surface, and its axis in the head's frame.
+        It takes each eye's point in fractions of the surface, its axis in the head's frame, and the gap between the
+        points over the most that sound eyes show.
         """
-        self._parted_t = (t if self._parted_t is None else self._parted_t) if apart else None
-        if self._parted_t is not None and t - self._parted_t >= ONSET_S:
-            self._fallback = clearer if t - self._apart_t > RECOVERY_S else self._fallback
-            self._apart_t = t
+        self._weight, self._t = self._weight * math.exp(-abs(t - self._t) / GAP_MEMORY_S) + 1, t
+        self._mean_gap += (min(gap, MAX_GAP) - self._mean_gap) / self._weight
+        if self._parted_t is None and self._mean_gap > 1:
+            self._parted_t, self._fallback = t, clearer
+        elif self._mean_gap < TOGETHER_GAP:
+            self._parted_t = None
         if t - self._sampled_t >= SAMPLE_PERIOD_S:
             self._sampled_t = t
-            self._samples.append((complex(*in_head[0, :2]), complex(*in_head[1, :2]), t - self._apart_t <= RECOVERY_S))
-            if apart:
+            self._samples.append((complex(*in_head[0, :2]), complex(*in_head[1, :2]), self._mean_gap > TOGETHER_GAP))
+            if gap > 1:
                 self._weigh_saccade()
                 self._weigh_places(points)
-                self._apart_s += SAMPLE_PERIOD_S * (self._apart_t == t)
-        if t - self._apart_t > RECOVERY_S:
-            self._apart_s = 0
+        if self._parted_t is None:
             return None
         evidence = self._by_saccades + self._by_places
         eye = int(evidence < 0) if abs(evidence) > LEANING_EVIDENCE else self._fallback
-        if self._apart_s >= NOTICE_S and self.is_sure and not self._told:
+        if t - self._parted_t >= NOTICE_S and self.is_sure and not self._told:
             self._told = True
             log.warning(
                 "The %s eye has stopped following the %s one, which is used alone while that lasts. "

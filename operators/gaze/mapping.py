@@ -138,9 +138,9 @@ class Plane:
         gap_mm = math.dist(*points_mm.tolist())
         usual_gap_mm = mapping.median_gap * mm_per_rad * float(length(shares * rays.sigmas_rad))
         if self._monitor:
-            apart = gap_mm > max(MAX_GAP_RATIO * usual_gap_mm, MIN_GAP_RAD * mm_per_rad / mapping.noise)
+            gap = gap_mm / max(MAX_GAP_RATIO * usual_gap_mm, MIN_GAP_RAD * mm_per_rad / mapping.noise)
             points, in_head = points_mm / mapping.surface.size_mm, rays.axes @ rays.camera_from_head
-            eye = self._monitor.looking_eye(points, in_head, t, apart=apart, clearer=int(shares.argmax()))
+            eye = self._monitor.looking_eye(points, in_head, t, gap, int(shares.argmax()))
             if eye is not None:
                 stray_mm = 0 if self._monitor.is_sure else disagreement_error_mm(gap_mm, usual_gap_mm, 1)
                 return (eye == 0, eye == 1), np.eye(2)[eye], stray_mm
