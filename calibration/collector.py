@@ -103,13 +103,15 @@ class SampleCollector:
             x, y = path(np.array([start_s]))[0].tolist()
             await self.presenter.ask(Prompt("Look at the dot. It will go on from here.", point=(x, y)))
             await self._in_view_for(RESUME_S)
-        lag_s = DEFAULT_LAG_S
-        if pointed := [(time_s, sample.point_mm) for time_s, sample in seen if sample.point_mm is not None]:
-            times_s, points_mm = map(np.array, zip(*pointed, strict=True))
-            lag_s = pursuit_lag_s(points_mm, np.array([path(times_s - each_s) for each_s in LAGS_S]))
-        for time_s, sample in seen[:: 1 + len(seen) // MAX_PATH_FRAMES]:
-            x, y = path(np.array([time_s - lag_s]))[0].tolist()
-            sample.target = Target(*reply.on_screen((x, y)), self.surface)
+        for face in {sample.face for _, sample in seen}:
+            own = [(time_s, sample) for time_s, sample in seen if sample.face == face]
+            lag_s = DEFAULT_LAG_S
+            if pointed := [(time_s, sample.point_mm) for time_s, sample in own if sample.point_mm is not None]:
+                times_s, points_mm = map(np.array, zip(*pointed, strict=True))
+                lag_s = pursuit_lag_s(points_mm, np.array([path(times_s - each_s) for each_s in LAGS_S]))
+            for time_s, sample in own[:: 1 + len(own) // MAX_PATH_FRAMES]:
+                x, y = path(np.array([time_s - lag_s]))[0].tolist()
+                sample.target = Target(*reply.on_screen((x, y)), self.surface)
         self.live.collected[pursuit] = [sample for _, sample in seen]
 
     async def _pursue(self, start_s: float, end_s: float, seen: list[tuple[float, Sample]]) -> bool:

@@ -216,7 +216,8 @@ class LiveCalibration:
     def _narrow(self, *, forced: bool) -> None:
         """Keeps only the participant's looks, once it is clear who that is, and has the run follow that face alone."""
         if self._participant.choose([sample for each in self.collected.values() for sample in each], forced=forced):
-            self.collected = {key: self._participant.own(each) for key, each in self.collected.items()}
+            for samples in self.collected.values():
+                samples[:] = self._participant.own(samples)  # in place, since a guide may still add to it
             if self._control and self._measuring is not None:
                 self._measuring = None
                 self._start_measuring()
