@@ -77,6 +77,12 @@ def test_saved_gaze_is_analysed_as_its_graph_was_set(tmp_path):
     assert len(gaze.events(settings={"fixations.min_fixation_s": 0.1})) == 3
 
 
+def test_unlit_frames_do_not_cut_a_blink_into_pieces(tmp_path):
+    steps = [(0.25, 0.5, 10), *[("blink", 1), ("unlit", 1)] * 3, (0.25, 0.5, 10)]
+    Outputs([tmp_path / "g.csv"], events=tmp_path / "e.csv").run(Tracker(script(tmp_path, steps, rate_hz=25)))
+    assert [float(row["duration_s"]) for row in rows(tmp_path / "e.csv") if row["kind"] == "blink"] == [0.24]
+
+
 def test_live_events_are_right_and_saved_gaze_gives_the_same(tmp_path, write):
     steps = [
         (0.25, 0.5, 10),
