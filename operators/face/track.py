@@ -20,6 +20,7 @@ ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then 
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
 CLOSE_UP_PRESENCE = 5
 STILL_S, STILL_AGAIN_S = 0.9, 10  # for a face to count as a picture: if it has never moved, and if it has
+JUST_S = 2  # after a movement, for which no other is looked for
 
 
 class Meshed(NamedTuple):
@@ -100,6 +101,9 @@ class Track:
 
     def is_still(self, t: float) -> bool:
         return t >= self._still_t
+
+    def has_just_moved(self, t: float) -> bool:
+        return self._still_t - t > STILL_AGAIN_S - JUST_S
 
     def note_motion(self, t: float) -> None:
         self._still_t = t + STILL_AGAIN_S

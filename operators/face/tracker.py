@@ -51,7 +51,7 @@ class FaceTracker:
             self._earlier = self._last_seen = None  # the caller fills one array again and again
         self.track = self._choose(image, t, likeness)
         if abs(t - self._earlier_t) >= MOTION_PERIOD_S:
-            for track in self._tracks:
+            for track in (each for each in self._tracks if not each.has_just_moved(t)):
                 self._check_motion(track, image, t)
             self._earlier, self._earlier_t = image, t
         return self.track.landmarks_px if self.track else None
