@@ -35,6 +35,7 @@ def a_profile(home):
 
 
 def a_study(home):
+    pytest.importorskip("pandas", reason="needs the readers extra")
     a_profile(home)
     write_study(home, people=1)
     (home / "pictures").mkdir()
