@@ -65,8 +65,8 @@ class Tracker:
     `graph` is a shipped name or a path. `settings` maps "node.parameter" to a value. `placement` is "each" or a
     placement file, and `host` says which of that file's hosts this is. With `clicks`, tracking also learns
     from the mouse, or from a recording's click log, and keeps each better fit in the `profile` file, which may be new.
-    With `update_profile`, so does a calibration that a client makes during a run. A run with the pointer always
-    keeps its calibrations there.
+    With `update_profile`, so does a calibration that a client makes during a run. A run with the pointer
+    implies it.
     """
 
     def __init__(

@@ -49,7 +49,7 @@ def play(sink: Any, path: ScanPath, rate_hz: float, *, events: bool = False) -> 
     spans_s, idle_s, used_s = [], 0.0, time.process_time()
     for gaze, stamp in path.frames:
         marks = [Event("marker", stamp.t, label="trial")] * (stamp.frame % 5 == 0)
-        arguments = (marks,) if events else (gaze, replace(stamp, unix_time=time.time()))
+        arguments = (marks,) if events else (gaze, replace(stamp, unix_time=time.time(), live=True))
         started_s = time.perf_counter()
         sink.process(*arguments)
         spans_s.append(time.perf_counter() - started_s)

@@ -76,10 +76,8 @@ class Actions:
             )
             if not isinstance(choice, complex):
                 return False
-            place_px = under_lens(choice, lens, zoomed)
-            place_px = min((each.box for each in person.screens), key=lambda box: box.distance(place_px)).nearest(
-                place_px
-            )
+            meant_px = under_lens(choice, lens, zoomed)
+            place_px = min((each.box.nearest(meant_px) for each in person.screens), key=lambda px: abs(px - meant_px))
         self._show(View(tabs))  # or the click would land on the lens
         self._hands.move(place_px)
         return True

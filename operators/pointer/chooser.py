@@ -64,8 +64,11 @@ class Chooser:
         return self.pressed or (self.settings.blink and LONG_BLINK_S[0] <= self._person.shut_s < LONG_BLINK_S[1])
 
     def _jumped_to(self, tabs: tuple[Tile, ...]) -> bool:
-        monitor = self._person.screen.box
-        return any(tab.box.distance(monitor.nearest(self._person.landed_px)) <= MARGIN * monitor.width for tab in tabs)
+        monitor, (from_px, to_px) = self._person.screen.box, self._person.jump_px
+        outward = math.copysign(1, (tabs[0].box.middle - monitor.middle).real)
+        if (from_px - to_px).real * outward > MARGIN * monitor.width:  # as in reading something beside the screen
+            return False
+        return any(tab.box.distance(monitor.nearest(to_px)) <= MARGIN * monitor.width for tab in tabs)
 
     def _aim(self, view: View, area: Box | None, reach: float) -> Tile | complex | None:
         centre_px, monitor = self._person.dwell.centre_px, self._person.screen.box

@@ -117,8 +117,8 @@ class Control:
         self._person.dwell.restart(0)
 
     def _tab(self, index: int, text: str, *, lit: bool = False) -> Tile:
-        """The tabs lie on the right, unless only the left has no monitor beside it."""
-        home, *others = (screen.box for screen in self._person.screens)
-        on_left = bool(others) and all(other.left >= home.left + home.width for other in others)
-        box = TABS[index]._replace(left=0) if on_left != self._chooser.settings.other_side else TABS[index]
-        return Tile(text, home.part(box), lit)
+        """The tabs lie at the outer edge of the calibrated monitors. Elsewhere, each line of text could start there."""
+        person, on_left = self._person, self._chooser.settings.on_left
+        boxes = [screen.box for screen in person.screens if screen.name in person.visited] or [person.screens[0].box]
+        outer = max(boxes, key=lambda box: -box.left if on_left else box.left + box.width)
+        return Tile(text, outer.part(TABS[index]._replace(left=0) if on_left else TABS[index]), lit)

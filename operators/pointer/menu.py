@@ -37,7 +37,7 @@ def _offers(settings: Settings) -> dict[str, Changes]:
     offers: dict[str, Changes] = {
         f"Slower\nthan {settings.dwell_s:g} s": {"dwell_s": slower_s},
         f"Faster\nthan {settings.dwell_s:g} s": {"dwell_s": faster_s},
-        "Move the tabs\n" + ("back" if settings.other_side else "across"): {"other_side": not settings.other_side},
+        "Move the tabs\n" + ("right" if settings.on_left else "left"): {"on_left": not settings.on_left},
     }
     for name, words in SWITCHES.items():
         offers[f"{words}\nis {'on' if getattr(settings, name) else 'off'}"] = {name: not getattr(settings, name)}

@@ -34,7 +34,8 @@ class Person:
         self.screen, self.dwell = screens[0], Dwell(0)  # the screen is that of the dwell
         self.t, self.step_s, self.pixel_mm = 0.0, 0.0, 0.0
         self.status, self.lost_s = "no_frame", 0.0
-        self.landed_px = 0j  # where the gaze came to from its last long jump
+        self.jump_px = 0j, 0j  # from where and to where the gaze last made a long one
+        self.visited: set[str] = set()  # the surfaces that the gaze has been on, and so that are calibrated
         self.shut_s = 0.0  # for how long the eyes had been shut
         self.returned = False  # from an absence, or the computer from its sleep
         self._history, self._unix_time = deque[Rest](), math.inf
@@ -82,12 +83,14 @@ class Person:
     def _look(self, gaze: Gaze, screen: Screen) -> None:
         self.shut_s, self.returned = self._shut_s, self._away
         self.status, self.lost_s, self._shut_s, self._away = "ok", 0, 0, False
+        self.visited.add(screen.name)
         self.dwell.radius_px = self._radius * screen.box.width
         if self.dwell.add(screen.box.at(*gaze.point), self.t):
-            self.screen = screen
-            jump_px = max((abs(self.dwell.centre_px - rest.centre_px) for rest in self._history), default=math.inf)
-            if jump_px >= JUMP * screen.box.width:
-                self.landed_px = self.dwell.centre_px
+            self.screen, to_px = screen, self.dwell.centre_px
+            earlier_px = [rest.centre_px for rest in self._history] or [screen.box.middle]
+            from_px = max(earlier_px, key=lambda each: abs(each - to_px))
+            if abs(to_px - from_px) >= JUMP * screen.box.width:
+                self.jump_px = from_px, to_px
         elif screen.name == self.screen.name:
             self.screen = screen  # whose size may have changed
         if screen == self.screen:

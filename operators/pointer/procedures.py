@@ -11,8 +11,8 @@ from .person import Person
 from .screens import Screen
 
 # Each is far from the one before, so that an uncalibrated tracker can see the eyes jump.
-DOTS = [(0.06, 0.08), (0.94, 0.08), (0.94, 0.92), (0.06, 0.92), (0.5, 0.5), (0.5, 0.08), (0.94, 0.5), (0.5, 0.92)]
-DOTS += [(0.06, 0.5)]
+CORNERS = [(0.06, 0.08), (0.94, 0.08), (0.94, 0.92), (0.06, 0.92)]
+DOTS = [*CORNERS, (0.5, 0.5), (0.5, 0.08), (0.94, 0.5), (0.5, 0.92), (0.06, 0.5)]
 GREETING = "Keep your eyes on the dot, and let your head sway a little."
 OFFER = "To fix drift, follow the dot."
 NOTE_S, MISSES, POOR_DEG, TRIES = 3, 2, 4.5, 3
@@ -63,6 +63,7 @@ class Procedures:
                 yield from self._collect(screen)
             outcome = yield from self._ask(Request(do="fit"), View(sheet=screens[0].box, note="Working it out…"))
             assert outcome
+            self._person.visited.clear()  # the new fit may lack some
             return outcome
         finally:
             self._request(Request(do="clear"))

@@ -22,7 +22,7 @@ class Settings(BaseModel, frozen=True):
     zoom: bool = True
     every_dwell: bool = False
     blink: bool = False
-    other_side: bool = False  # for the tabs
+    on_left: bool = False  # where the tabs are
 
 
 def recall(path: Path | None) -> Settings:

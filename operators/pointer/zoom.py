@@ -6,17 +6,20 @@ from .layout import Box
 
 TARGET_MM = 6.6  # a close button: 24 pixels of a 24-inch 1080p screen
 MIN_ZOOM, MAX_ZOOM, MAX_STEPS = 2, 6, 3
-DWELL_SHARE = 0.75  # of one frame's error, which is left in the mean of a dwell
+SPARE = 2  # the steps together enlarge up to this many times more than the error needs
 
 
 def plan_zoom(error_mm: float, lens_mm: float) -> tuple[float, int]:
     """Returns how much each step enlarges, and how many steps there are.
 
-    A step enlarges as far as it can while the lens still shows all that the person may have meant.
+    The lens must show all that the person may have meant, which limits a step.
     """
-    zoom = min(max(lens_mm / 2 / max(error_mm, 1), MIN_ZOOM), MAX_ZOOM)
-    needed = max(DWELL_SHARE * error_mm / (TARGET_MM / 2), 1)
-    return zoom, min(math.ceil(math.log(needed, zoom)), MAX_STEPS)
+    needed = error_mm / (TARGET_MM / 2)
+    if needed <= 1:
+        return 1, 0
+    greatest = min(max(lens_mm / 2 / error_mm, MIN_ZOOM), MAX_ZOOM)
+    steps = min(math.ceil(math.log(needed, greatest)), MAX_STEPS)
+    return min(greatest, (SPARE * needed) ** (1 / steps)), steps
 
 
 def under_lens(point_px: complex, lens: Box, zoomed: Box) -> complex:

@@ -12,7 +12,7 @@ import numpy as np
 
 from gazepipe.operators.messages import Rays
 from gazepipe.operators.pointer.sink import Pointer
-from gazepipe.pipeline import Capture, Missing, Source
+from gazepipe.pipeline import Capture, Missing, RunError, Source
 from tests.calibration.simulated_person import rays_at
 from tests.operators.pointer.user import User
 from tests.support import wait_until
@@ -39,7 +39,7 @@ class UserRays(Source[Rays]):
         with _seeing(user) as shown:
             for seen in frames():
                 if seen == "crash":
-                    raise OSError("A driver gave up.")
+                    raise RunError("A driver gave up.")
                 if isinstance(seen, str):
                     yield Capture(Missing(seen), user.t, user.t)
                 else:

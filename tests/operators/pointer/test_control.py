@@ -84,6 +84,12 @@ def test_ten_minutes_of_reading_click_nothing(noise_deg, bias_deg, margin_px):
     assert not desk.play(user.read(600, margin_px, 1920 - margin_px))
 
 
+def test_reading_on_a_monitor_beside_the_tabs_opens_nothing():
+    desk = Desk(user := User())
+    assert not desk.play(user.read(300, 1940, 3000))
+    assert {view.tabs and view.tabs[0].text for view in desk.views} == {"click"}
+
+
 def test_the_same_reading_clicks_where_every_dwell_does():
     desk = Desk(user := User(), every_dwell=True, zoom=False)
     assert len(desk.play(user.read(60, 20, 1900))) > 3
@@ -214,7 +220,7 @@ def test_a_monitor_that_cannot_be_calibrated_is_left_out_and_a_poor_fit_is_repea
             surfaces.append(name := getattr(desk.asked.surface, "name", "main"))
             settle(desk.answer, CalibrationError("No face was seen.") if name == "tv" else None)
     assert surfaces == ["main"] * 9 + ["tv"] * 2 + ["main"] * 18
-    assert desk.control.due is None and desk.user.view.tabs[0].box.left == 0
+    assert desk.control.due is None
 
 
 @pytest.mark.parametrize(
@@ -253,7 +259,7 @@ def test_the_menus_settings_take_effect_and_are_remembered(tmp_path):
     assert desk.play(rest(user, A, 0.6), rest(user, B, 4)) == [("left", 1, near(B, 100))]
     assert user.view.tabs[0].box.left == 0
     remember(path := tmp_path / "new" / "pointer.json", desk.remembered)
-    assert recall(path) == Settings(dwell_s=1.2, zoom=False, every_dwell=True, other_side=True)
+    assert recall(path) == Settings(dwell_s=1.2, zoom=False, every_dwell=True, on_left=True)
 
 
 def test_damaged_settings_are_set_aside_and_newer_ones_refused(write):

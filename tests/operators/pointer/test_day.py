@@ -230,6 +230,7 @@ def two_monitors(user, _):
 
     notes = yield from follow_dots(user)
     misses_px = [(yield from click(700 + 300j)), (yield from click(2500 + 800j)), (yield from click(1930 + 100j))]
+    assert user.view.tabs[0].box.left > 3700
     user.slip_px = (4 + 4j) * PX_PER_DEG
     yield from user.stay(3, status="blink")
     yield from follow_dots(user)
@@ -241,6 +242,7 @@ def two_monitors(user, _):
     call("xrandr", "--addmode", "screen", "small")
     call("xrandr", "--output", "screen", "--mode", "small")
     user.resize(1280, 720)
+    yield from user.turn_to(640 + 360j)
     yield from user.stay(5)
     photograph("small")
     return notes, [*misses_px, (yield from click(1000 + 100j))]
