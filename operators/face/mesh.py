@@ -86,6 +86,7 @@ class FaceMesh(Operator):
     def process(self, frame: Frame, stamp: Stamp) -> Face | Missing:
         if self._lamp.is_off(frame.image):
             return UNLIT
+        self._tracker.live = stamp.live
         face = self._find(frame, stamp.t)
         if self._verdict is Verdict.MIRRORED:
             self._mirrored = not self._mirrored

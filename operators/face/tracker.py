@@ -28,6 +28,7 @@ class FaceTracker:
     """Follows one face. It looks for another while it has none, or has a stranger's or one that does not move."""
 
     effort = 1
+    live = False  # a long search would then cost frames
     _earlier: Array | None  # the picture that motion is judged against
     _last_seen: tuple[Array, Square] | None  # the last picture with our face in it, and where
 
@@ -60,7 +61,7 @@ class FaceTracker:
         for track in self._tracks:
             track.rescale(size_px[0] / self._size_px[0])
         self._size_px, self._known = size_px, self._place and self._place.scaled(size_px[0])
-        self._search = Search(size_px, self._known, self.effort)
+        self._search = Search(size_px, self._known, 1 if self.live else self.effort)
         self._seen: list[tuple[Square, float]] = []  # the faces that the search has lately given, and when
         self._earlier = self._last_seen = None
 
@@ -162,7 +163,7 @@ class FaceTracker:
 class FacesInTurn(FaceTracker):
     """Follows every face, and gives each frame to the next, so that calibration can tell whose eyes follow targets."""
 
-    effort = 3  # so that the first frame gets every view
+    effort = 3  # so that a recording's first frame gets every view
 
     def reset(self, region: Region | None = None, place: Square | None = None) -> None:
         super().reset(region, place)

@@ -41,7 +41,7 @@ def test_a_live_calibration_finds_the_participant_too(others):
     with Person(10, frames) as person, Session("webcam", person.source, **sizes) as session:
         for dot in PATTERNS["13"].dots[:7]:
             person.look_at(dot)
-            session.collect(*dot)
+            session.collect(*dot, timeout_s=60)
         assert session.head().x > 0.5  # the faces have stopped taking turns
         session.fit()
         person.look_at(check := PATTERNS["13"].checks[0])
