@@ -100,7 +100,7 @@ class Walker:
         wait_until(settled, 40)
 
 
-@pytest.mark.parametrize("seed", map(int, os.environ.get("WALK_SEEDS", "0").split()))
+@pytest.mark.parametrize("seed", [int(each) for each in os.environ.get("WALK_SEEDS", "0").split()])
 def test_the_page_is_never_stuck_and_no_profile_is_lost(browser, machine, save, tmp_path, seed):
     machine.plug("Desk")
     kept = {save("bob"), save("cy", "multiview", centre=0, left=1), save("ann")}
