@@ -2,7 +2,7 @@
 nodes:
   camera:    {op: camera, width_px: 1920, height_px: 1080}
   eyes:      {op: eyes, in: camera, prefix: false}
-  segment:   {op: segment, in: eyes, model: steep}
+  segment:   {op: segment, in: eyes, model: large}
   # The paper's chain.
   refine:    {op: refine, in: segment}
   ellipse:   {op: ellipse, in: refine}

@@ -75,6 +75,16 @@ class Eyes:
 
 
 @dataclass(frozen=True, slots=True)
+class CloseUps:
+    """Holds what the iris network saw of each eye, as models/iris.py describes it. Pixels are those of the crops."""
+
+    scores: Array  # as in Segments, for each pixel of the close-up
+    corners_px: Array  # (2, 2) where the close-up's first pixel lies
+    outlines_px: Array  # (2, 3, 2) the limbus's centre, and the ends of two semi-diameters
+    sigmas_mm: Array  # (2, 5)
+
+
+@dataclass(frozen=True, slots=True)
 class Segments:
     """Holds what the eye network found in the crops."""
 
@@ -83,6 +93,7 @@ class Segments:
     points_px: Array  # (2, 6, 2) in the crop: limbus, eyeball, inner and outer corner, upper and lower lid
     sigmas_px: Annotated[Array, formerly("spreads_px")]  # the expected error of each of those numbers
     saw_strip: bool = False  # if so, the network has allowed for the head's turn
+    close_ups: CloseUps | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +109,21 @@ class Limbus:
 
 
 @dataclass(frozen=True, slots=True)
+class Outline:
+    """An outline is one eye's whole limbus, hidden or not, as the iris network gives it."""
+
+    points_px: Array  # (3, 2) as in CloseUps, but in the picture
+    sigmas_mm: Array  # (5,)
+
+
+@dataclass(frozen=True, slots=True)
 class Boundaries:
     """Holds points on the rim of each iris."""
 
     head: Head
     rims_px: Array  # (2, spokes, 2) on the limbus, in the picture; NaN where it is hidden
     points_px: Array  # as in Limbus
+    outlines: tuple[Outline | None, Outline | None] = (None, None)
 
 
 @dataclass(frozen=True, slots=True)

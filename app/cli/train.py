@@ -59,8 +59,8 @@ def _is_network(content: bytes) -> bool:
 def _train_eye(folders: list[Path], output: Path, steps: int, tune: bool, plain_loss: bool, seed: int) -> None:
     from ...formats.labels import check_labels
     from ...models.eye import WEIGHTS
-    from ...models.training.dataset import read_eyes
-    from ...models.training.train import Trainer
+    from ...models.training.eye.dataset import read_eyes
+    from ...models.training.eye.train import EyeTrainer
 
     for folder in folders:
         check_labels(folder)
@@ -69,7 +69,7 @@ def _train_eye(folders: list[Path], output: Path, steps: int, tune: bool, plain_
         raise InputError(
             "These eyes have masks but no labels.csv with points, so they cannot teach from nothing. Add --tune."
         )
-    trainer = Trainer(eyes, start=WEIGHTS if tune else None, plain_loss=plain_loss, seed=seed)
+    trainer = EyeTrainer(eyes, start=WEIGHTS if tune else None, plain_loss=plain_loss, seed=seed)
     _follow((limbus_px for limbus_px, _ in trainer.steps(steps)), steps, "limbus off by {:.2f} px")
     trainer.network.save(output)
 

@@ -24,6 +24,7 @@ Figures = dict[str, tuple[float, float]]  # the mean error in millimetres, and t
 GRAPHS = "asgaze", "asgaze_shape", "webcam"  # all on the same measurements, so `webcam` is the position alone
 ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "whole chain": ("monitor", {}),
+    "no close-up": ("monitor", {"segment.model": "steep"}),
     "no matching": ("monitor", {"refine.matching": False}),
     "no edge fit": ("monitor", {"refine.edges": False}),
     "least rotation alone": ("monitor", {"ambiguity.rule": "rotation"}),

@@ -14,9 +14,10 @@ os.environ.setdefault("LP_NUM_THREADS", "0")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 from . import scenes
+from .close_ups import write_close_ups
 from .patches import render_patches
 from .portraits import write_portraits
-from .recordings import Conditions, Sitting, render_sittings
+from .recordings import FPS, Conditions, Sitting, render_sittings
 from .trials import TRIALS
 from .tricam_samples import SEATS_DEG, Session, in_parts, render_sessions
 
@@ -58,6 +59,14 @@ def portraits(
 
 
 @app.command()
+def close_ups(
+    folder: Path, assets: AssetsFolder, seed: TrainingSeed = FIRST_TRAINING_SEED, people: People = 800
+) -> None:
+    """Writes what the iris network trains on. A run that was stopped goes on where it was."""
+    write_close_ups(assets, range(seed, seed + people), folder)
+
+
+@app.command()
 def webcam(
     folder: Path,
     assets: AssetsFolder,
@@ -66,11 +75,16 @@ def webcam(
     hard: Annotated[bool, typer.Option(help="Add poor light, distortion, compression, blinks and speech.")] = True,
     glasses: bool = False,
     still: Annotated[bool, typer.Option(help="Keep the head still during calibration.")] = False,
+    skin_albedo: Annotated[
+        float | None,
+        typer.Option(min=0.02, max=0.6, help="Everyone's, and nothing else changes. Dark is 0.1, light 0.35."),
+    ] = None,
 ) -> None:
     """Renders a calibration and a test recording of each person, at a monitor with a webcam on top."""
     sittings = []
     for each in range(seed, seed + people):
         conditions = Conditions.hard(each, glasses=glasses) if hard else Conditions(glasses=glasses)
+        conditions = replace(conditions, skin_albedo=skin_albedo)
         scene = scenes.webcam(np.random.default_rng(each), scenes.STILL if still else scenes.SWAYING)
         sittings.append(Sitting(each, scene, conditions, folder / f"{each}{'-glasses' * glasses}"))
     render_sittings(assets, sittings)
@@ -134,13 +148,15 @@ def asgaze(
     seed: TestSeed,
     people: People = 1,
     only: Annotated[list[str] | None, typer.Option(help=f"Some of: {', '.join(TRIALS)}.")] = None,
+    continuous: Annotated[bool, typer.Option(help="30 frames a second, with saccades, as the paper filmed.")] = True,
 ) -> None:
     """Renders each person in each of ASGaze's experiments, with a telephoto camera."""
     sittings = []
     for name, each in product(only or TRIALS, range(seed, seed + people)):
         trial = TRIALS[name]
         scene = scenes.phone(trial.surface_mm, trial.distance_mm, trial.tilt_deg, trial.head_reach)
-        sittings.append(Sitting(each, scene, trial.conditions, folder / name / str(each), trial.ovality))
+        fps = 30 if continuous else FPS
+        sittings.append(Sitting(each, scene, trial.conditions, folder / name / str(each), trial.ovality, fps))
     render_sittings(assets, sittings)
 
 

@@ -1,16 +1,18 @@
 """How a simulated person moves, blinks and talks while doing a task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from .arrays import Array
+from .arrays import Array, ramp
 from .pose import Posture
 from .scenes import Task
 
 BLINK = 0.9, 1.0  # how far the lids are shut on each frame of a blink
 SEAT_DISTANCE_MM = 500
+GLIDING = "turn_deg", "shift_mm", "blink", "pupil_radius_mm"
 MOODS = "browInnerUp", "browOuterUp", "browDown", "cheekSquint", "mouthSmile"
 
 
@@ -19,6 +21,7 @@ class Moment:
     target: Array
     posture: Posture
     blinking: bool
+    in_saccade: bool = False
 
 
 def seated(aside_deg: float) -> Array:
@@ -48,3 +51,19 @@ def act(task: Task, rng: np.random.Generator, *, lively: bool) -> list[Moment]:
         posture = Posture(head[:3], head[3:], lids, pupil_mm, expression | {"jawOpen": jaw})
         moments.append(Moment(target, posture, blinking=lids in BLINK))
     return moments
+
+
+def in_between(moments: list[Moment], looks_mm: Array, steps: int) -> tuple[list[Moment], Array]:
+    """Films the same act `steps` times as often, so that the head glides and each jump of the eyes is a saccade.
+
+    A saccade takes the tenth of a second between two moments, as one of 35 degrees does.
+    """
+    finer, finer_looks_mm = [], []
+    for (first, second), (first_mm, second_mm) in zip(pairwise(moments), pairwise(looks_mm), strict=True):
+        before, after = first.posture, second.posture
+        for share in np.arange(steps) / steps:
+            parts = {name: (1 - share) * getattr(before, name) + share * getattr(after, name) for name in GLIDING}
+            in_saccade = bool(share and (first.target != second.target).any())
+            finer.append(replace(first, posture=replace(before, **parts), in_saccade=in_saccade))
+            finer_looks_mm.append(first_mm + ramp(0, 1, share) * (second_mm - first_mm))
+    return finer, np.array(finer_looks_mm)

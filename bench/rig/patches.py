@@ -54,6 +54,26 @@ def random_look(
     return posture, np.radians(rng.normal([0, -5], [16, 12]).clip(-36, [36, 25]))
 
 
+def steep_gaze_rad(rng: np.random.Generator) -> Array:
+    return np.radians(rng.uniform([-40, -30], [40, 22]))
+
+
+def steep_bearing_rad(rng: np.random.Generator) -> Array:
+    return np.asarray(np.radians(rng.normal([0, -26], 10).clip(-48, 25)))
+
+
+def photographed(
+    renderer: Renderer, pose: Pose, light: Light, view: View, glasses: Glasses | None, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Returns a clean BGR picture of the staged pose, at a random exposure, and its mask."""
+    picture, mask = renderer.draw(view)
+    radiance = picture[..., :3] + light.backdrop(view) * (1 - picture[..., 3:])
+    if glasses:
+        glasses.paint(pose, light, view, radiance, mask)
+    exposure = np.float32(exposure_for(pose.person.skin_colour) * rng.lognormal(0, 0.3))
+    return quantise(develop(radiance * exposure))[..., ::-1], mask
+
+
 def render_patches(assets: Path, seeds: range, folder: Path, *, steep: bool) -> None:
     """Writes forty patches of the person with each seed, all shown as left eyes.
 
@@ -74,7 +94,7 @@ def _write_person(assets_folder: Path, folder: Path, steep: bool, seed: int) -> 
     rows: list[dict[str, object]] = []
     for image, mask, labels in _person_patches(renderer, Person(assets, seed), rooms, steep):
         name = f"{seed}-{len(rows):02}"
-        cv2.imwrite(str(folder / f"{name}.jpg"), image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 97])
+        cv2.imwrite(str(folder / f"{name}.jpg"), image, [cv2.IMWRITE_JPEG_QUALITY, 97])
         cv2.imwrite(str(folder / f"{name}.png"), mask)
         rows.append({"name": name, **labels})
     return rows
@@ -90,19 +110,15 @@ def _person_patches(
             light = random_light(rng, rooms, side_lamp_share=0.25)
         posture, gaze_rad = random_look(rng, turn_sigmas_deg=(10, 8, 4), blink_share=0.08)
         if steep:
-            gaze_rad = np.radians(rng.uniform([-40, -30], [40, 22]))
+            gaze_rad = steep_gaze_rad(rng)
         pose = Pose(person, posture, posture.to_world(from_the_eyes(gaze_rad, 600)))
         renderer.stage(pose, light, around_eyes_mm=46)
         for eye in (0, 1) * VIEWS_A_POSE:
             bearing_rad = np.radians(rng.normal([0, -5], [15, 15]).clip(-42, [42, 30])) + 0.25 * gaze_rad
             if steep:
-                bearing_rad = np.radians(rng.normal([0, -26], 10).clip(-48, 25))
+                bearing_rad = steep_bearing_rad(rng)
             view = _close_up(pose, eye, posture.to_world(from_the_eyes(bearing_rad, rng.uniform(300, 800))))
-            picture, mask = renderer.draw(view)
-            radiance = picture[..., :3] + light.backdrop(view) * (1 - picture[..., 3:])
-            if glasses:
-                glasses.paint(pose, light, view, radiance, mask)
-            image = quantise(develop(radiance * exposure_for(person.skin_colour) * rng.lognormal(0, 0.3)))
+            image, mask = photographed(renderer, pose, light, view, glasses, rng)
             mirror = slice(None, None, -1 if eye else 1)
             yield image[:, mirror], mask[:, mirror], _labels(pose, view, eye, glasses)
 

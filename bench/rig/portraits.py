@@ -7,16 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from gazepipe.models.strip import PORTRAIT_EYES_PX, PORTRAIT_PX_PER_MM, PORTRAIT_SIZE_PX
-from gazepipe.models.training.face.portraits import Portrait, write_person
+from gazepipe.models.training.portraits import Portrait, write_person
 
 from .arrays import Array
 from .glasses import Glasses
-from .patches import CORNER_LANDMARKS, LOWER_LID, UPPER_LID, from_the_eyes, random_light, random_look
+from .patches import CORNER_LANDMARKS, LOWER_LID, UPPER_LID, from_the_eyes, photographed, random_light, random_look
 from .person import Person, Skin
 from .photos import Photo, is_held_out
 from .pose import Pose
 from .renderer import Renderer
-from .sensor import develop, exposure_for, quantise
 from .view import View
 from .workers import equipment, in_parallel
 
@@ -61,13 +60,8 @@ def _portraits(renderer: Renderer, person: Person, rooms: list[Array], rng: np.r
             # The camera stands near what is looked at, and most often above it.
             bearing_rad = np.radians(rng.normal([0, 2], [14, 13]) + 0.5 * np.degrees(gaze_rad)).clip(-0.75, 0.75)
             view = _framed(pose, posture.to_world(from_the_eyes(bearing_rad, rng.uniform(300, 900))))
-            picture, mask = renderer.draw(view)
-            radiance = picture[..., :3] + light.backdrop(view) * (1 - picture[..., 3:])
-            if glasses:
-                glasses.paint(pose, light, view, radiance, mask)
-            exposure = np.float32(exposure_for(person.skin_colour) * rng.lognormal(0, 0.3))
+            image, mask = photographed(renderer, pose, light, view, glasses, rng)
             facing = view.camera_from_world[:2] @ posture.world_from_head[:, 2]
-            image = quantise(develop(radiance * exposure))[..., ::-1]
             yield Portrait(image, mask, _points_px(pose, view, glasses), facing)
 
 

@@ -9,7 +9,7 @@ import av
 import numpy as np
 from ruamel.yaml import YAML
 
-from .acting import Moment, act
+from .acting import Moment, act, in_between
 from .arrays import Array
 from .assets import Assets
 from .camera import Camera
@@ -35,6 +35,7 @@ class Conditions:
     distortion: float = 0  # OpenCV's k1
     quality: int = 19  # H.264's CRF
     screen: float = 1.5  # its radiance, where the light on the face is 1
+    skin_albedo: float | None = None  # in place of the person's own
 
     @classmethod
     def hard(cls, seed: int, *, glasses: bool = False) -> "Conditions":
@@ -51,6 +52,7 @@ class Sitting:
     conditions: Conditions
     folder: Path
     limbus_ovality: float | None = None
+    fps: int = FPS  # a multiple of FPS
 
 
 def render_sittings(assets: Path, sittings: list[Sitting]) -> None:
@@ -65,17 +67,24 @@ def _film(assets_folder: Path, film: tuple[Sitting, str, str]) -> None:
     scene, conditions, folder = sitting.scene, sitting.conditions, sitting.folder / task
     person, rng = Person(assets, sitting.seed), np.random.default_rng([sitting.seed, 2])
     person.limbus_ovality = sitting.limbus_ovality or person.limbus_ovality
+    if conditions.skin_albedo:
+        gain = np.float32(conditions.skin_albedo / person.skin_colour.mean())
+        person.skin, person.skin_colour = (gain * person.skin).clip(0, 1), gain * person.skin_colour
     light, sensor = lit(assets, rng, conditions), sensor_for(person, conditions)
     glasses = Glasses(person, np.random.default_rng([person.seed, 4])) if conditions.glasses else None
     moments = {name: act(each, rng, lively=conditions.lively) for name, each in scene.tasks.items()}[task]
     looks_mm = scene.on_surface_mm(np.array([moment.target for moment in moments]))
     looks_mm[:, :2] += rng.normal(0, FIXATION_SCATTER_MM, (len(moments), 2))
+    if sitting.fps > FPS:
+        moments, looks_mm = in_between(moments, looks_mm, sitting.fps // FPS)
     grain = np.random.default_rng([person.seed, *f"{task}{view}".encode()])
     camera = Camera(scene.views[view], light, sensor, grain, conditions.distortion)
     truth: dict[str, list[Array]] = defaultdict(list)
     folder.mkdir(parents=True, exist_ok=True)
     with av.open(folder / f"{view}.mp4", "w") as video:
-        stream = video.add_stream("libx264", FPS, options={"crf": str(conditions.quality), "preset": "veryfast"})
+        stream = video.add_stream(
+            "libx264", sitting.fps, options={"crf": str(conditions.quality), "preset": "veryfast"}
+        )
         stream.cctx.width, stream.cctx.height = camera.view.size_px
         for moment, look_mm in zip(moments, looks_mm, strict=True):
             pose = Pose(person, moment.posture, look_mm, glasses.rotation_gain if glasses else 1)
@@ -114,7 +123,8 @@ def lit(assets: Assets, rng: np.random.Generator, conditions: Conditions) -> Lig
 
 
 def _describe(folder: Path, scene: Scene, moments: list[Moment]) -> None:
-    rows = [f"{frame},{m.target[0]:.5f},{m.target[1]:.5f}\n" for frame, m in enumerate(moments) if not m.blinking]
+    looks = [(frame, *each.target) for frame, each in enumerate(moments) if not (each.blinking or each.in_saccade)]
+    rows = [f"{frame},{x:.5f},{y:.5f}\n" for frame, x, y in looks]
     (folder / "targets.csv").write_text("frame,x,y\n" + "".join(rows))
     cameras: dict[str, dict[str, object]] = {name: {"frames": f"{name}.mp4"} for name in scene.views}
     for name, view in scene.views.items() if scene.lens_known else ():

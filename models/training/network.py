@@ -11,14 +11,14 @@ from ..eye import CROP_SIZE_PX, OUTPUTS, POINTS
 from .weights import Layer, export, restore
 
 WIDTHS = 16, 32, 64, 96
-VOTE_STRIDE_PX, VOTES_A_CELL = 4, len(POINTS) * 5
+VOTE_STRIDE_PX, VOTE_SIZE = 4, 5
 
 
-def standardised(pictures: Tensor, size_px: tuple[int, int]) -> Tensor:
-    """Turns BGR bytes into channels first, without their mean colour and with a like contrast."""
+def standardised(pictures: Tensor, size_px: tuple[int, int], channels: int = 3) -> Tensor:
+    """Turns bytes into channels first, without their mean colour and with a like contrast."""
     height_px, width_px = size_px[::-1]
     # Flat, or onnxruntime would do this channels-last, at a tenth of the whole network's cost.
-    features = pictures.permute(0, 3, 1, 2).reshape(-1, 3, height_px * width_px).float()
+    features = pictures.permute(0, 3, 1, 2).reshape(-1, channels, height_px * width_px).float()
     features = features - features.mean(2, keepdim=True)
     return torch.unflatten(features / (features.abs().mean((1, 2), keepdim=True) + 2), 2, (height_px, width_px))
 
@@ -33,38 +33,39 @@ class Tally(nn.Module):
 
     cells_px: Tensor
 
-    def __init__(self, stride_px: int) -> None:
+    def __init__(self, size_px: tuple[int, int], points: int) -> None:
         super().__init__()
-        self.stride_px = stride_px
-        axes = (torch.arange(0, size_px, stride_px) for size_px in CROP_SIZE_PX)
+        self._points = points
+        axes = (torch.arange(0, length_px, VOTE_STRIDE_PX) for length_px in size_px)
         self.register_buffer("cells_px", torch.stack(torch.meshgrid(*axes, indexing="xy")).flatten(1).float(), False)
 
     def forward(self, votes: Tensor) -> tuple[Tensor, Tensor]:
-        votes = votes.reshape(-1, len(POINTS), 5, self.cells_px.shape[1])
+        votes = votes.reshape(-1, self._points, VOTE_SIZE, self.cells_px.shape[1])
         weights = votes[:, :, :1].softmax(-1)
-        points_px = (weights * (self.cells_px + self.stride_px * votes[:, :, 1:3])).sum(-1)
+        points_px = (weights * (self.cells_px + VOTE_STRIDE_PX * votes[:, :, 1:3])).sum(-1)
         return points_px, (weights * votes[:, :, 3:]).sum(-1).exp()
 
 
-class EyeNetwork(nn.Module):
+class UNet(nn.Module):
     """Gives class scores for each pixel, then each point and its expected error in pixels."""
 
-    def __init__(self) -> None:
+    def __init__(self, size_px: tuple[int, int], channels: int, points: int) -> None:
         super().__init__()
-        self.down = nn.ModuleList(nn.Sequential(Layer(a, b, 2), Layer(b, b)) for a, b in pairwise((3, *WIDTHS)))
+        self._size_px, self._channels = size_px, channels
+        self.down = nn.ModuleList(nn.Sequential(Layer(a, b, 2), Layer(b, b)) for a, b in pairwise((channels, *WIDTHS)))
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(WIDTHS))
         self.up = nn.ModuleList(Layer(width, width) for width in WIDTHS[:-1])
         self.classes = nn.Conv2d(WIDTHS[0], 3 * 4, 1)
-        self.votes = nn.Conv2d(WIDTHS[1], VOTES_A_CELL, 1)
+        self.votes = nn.Conv2d(WIDTHS[1], points * VOTE_SIZE, 1)
         nn.init.normal_(self.votes.weight, std=0.01)
-        self.tally = Tally(VOTE_STRIDE_PX)
+        self.tally = Tally(size_px, points)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         return self.decode(self.encode(crops))
 
     def encode(self, crops: Tensor) -> list[Tensor]:
         """Returns the features at each level, from the finest."""
-        levels = [standardised(crops, CROP_SIZE_PX)]
+        levels = [standardised(crops, self._size_px, self._channels)]
         for down in self.down:
             levels.append(down(levels[-1]))
         return levels[1:]
@@ -77,6 +78,11 @@ class EyeNetwork(nn.Module):
         with full_precision(levels[1]):
             points_px, sigmas_px = self.tally(self.votes(levels[1].float()))
         return functional.pixel_shuffle(self.classes(levels[0]), 2), points_px, sigmas_px
+
+
+class EyeNetwork(UNet):
+    def __init__(self) -> None:
+        super().__init__(CROP_SIZE_PX, channels=3, points=len(POINTS))
 
     def save(self, path: Path) -> None:
         crops = torch.zeros(2, CROP_SIZE_PX[1], CROP_SIZE_PX[0], 3, dtype=torch.uint8)

@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from ..geometry import Array
-from .close_up import first_squares
+from .eyes_only import first_squares
 from .square import Square
 
 SMALLEST_TILE_PX, MAX_LEVELS = 320, 3  # a smaller tile would find only faces whose eyes cannot be read
 TILE_STEP = 0.75  # of a tile, so that a face too small for the next larger tiles is whole in one of these
 AROUND_FACE = 2  # the view of a place where a face was, over that face's square
 # How often a view is due in a picture that does not change.
-NEAR_HZ, LEVELS_HZ, CLOSE_UP_HZ, TURNED_SHARE = 6, (4, 1, 0.5, 0.5), 0.2, 0.12
+NEAR_HZ, LEVELS_HZ, EYES_ONLY_HZ, TURNED_SHARE = 6, (4, 1, 0.5, 0.5), 0.2, 0.12
 CHANGE_S, CHANGE_LEVELS = 2, 10  # a change of so many grey levels counts as so long a wait
 CELLS, SAMPLES_A_CELL = 48, 4  # along each side of the picture, and of a cell
 # The runs of a network that each frame earns, or each second of a slow camera; and how many can be saved up.
@@ -38,7 +38,7 @@ class Search:
         """Takes the face's square in calibration, if there was one. `effort` multiplies the burst."""
         quarters = known.quarter_turns if known else 0
         tiles = [View(tile.turned(quarters), rate_hz) for tile, rate_hz in _tiles(size_px)]
-        guesses = [View(square, CLOSE_UP_HZ, is_guess=True) for square in first_squares(size_px)]
+        guesses = [View(square, EYES_ONLY_HZ, is_guess=True) for square in first_squares(size_px)]
         turned = [View(tile.turned(more), TURNED_SHARE * rate_hz) for tile, rate_hz, _ in tiles for more in (2, 1, 3)]
         self._fixed = [tiles[0], *(_near(known) if known else ()), *tiles[1:], *guesses, *turned]
         self._size_px, self._burst = size_px, BURST_RUNS * effort

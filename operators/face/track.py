@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...models import FOLDER
 from ...models.loader import Network
 from ..geometry import Array
-from .close_up import is_close_up, shows_eyes, square_of_eyes, upside_down, with_sketch
+from .eyes_only import is_eyes_only, shows_eyes, square_of_eyes, upside_down, with_sketch
 from .keyframe import Keyframe
 from .square import Square
 
@@ -18,7 +18,7 @@ SETTLED = 0.06  # a face that moved by more than this share of its crop is measu
 SMALLEST_CARRIED_PX = 240  # of the square. A smaller face has too little detail for the flow.
 ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
-CLOSE_UP_PRESENCE = 5
+EYES_ONLY_PRESENCE = 5
 STILL_S, STILL_AGAIN_S = 0.9, 10  # for a face to count as a picture: if it has never moved, and if it has
 JUST_S = 2  # after a movement, for which no other is looked for
 
@@ -55,7 +55,7 @@ class Mesh:
                 found = turned
                 break
         # The sketch makes a fair face of eyes that are upside down, too.
-        if found and is_close_up(found.square, image):
+        if found and is_eyes_only(found.square, image):
             other = self.settle(image, upside_down(found.square))
             return other if other and other.presence > found.presence else found
         return found
@@ -64,16 +64,16 @@ class Mesh:
         self.runs += 1
         square = square.snapped(image.shape[1])
         crop, picture_from_crop = square.cut(image, MESH_PX, 2 if abs(square.side_px) > ALIASING_PX else 1)
-        close_up = is_close_up(square, image)
-        points, presence = self._network((with_sketch(crop, square, image) if close_up else crop)[None])
-        if presence.item() < CLOSE_UP_PRESENCE * close_up:
+        eyes_only = is_eyes_only(square, image)
+        points, presence = self._network((with_sketch(crop, square, image) if eyes_only else crop)[None])
+        if presence.item() < EYES_ONLY_PRESENCE * eyes_only:
             return None
         across = points.reshape(-1, 3).T.astype(float, order="C")
         across[:2] = picture_from_crop[:, :2] @ across[:2] + picture_from_crop[:, 2:]
         across[2] *= abs(square.side_px) / MESH_PX
-        if close_up and not shows_eyes(image, across.T):
+        if eyes_only and not shows_eyes(image, across.T):
             return None
-        around = square_of_eyes(across.T) if close_up else square_around(across.T)
+        around = square_of_eyes(across.T) if eyes_only else square_around(across.T)
         return Meshed(across.T, around, presence.item(), crop, square)
 
 
@@ -128,7 +128,7 @@ class Track:
 
     def _take(self, image: Array, found: Meshed) -> None:
         self.landmarks_px, self.square, self._frames_carried = found.landmarks_px, found.square, 0
-        carriable = abs(found.square.side_px) >= SMALLEST_CARRIED_PX and not is_close_up(found.square, image)
+        carriable = abs(found.square.side_px) >= SMALLEST_CARRIED_PX and not is_eyes_only(found.square, image)
         self._keyframe = None
         if carriable and self._mesh_every > 1:
             self._keyframe = Keyframe(found.crop, found.crop_square, found.landmarks_px, found.square.centre_px)

@@ -61,7 +61,7 @@ class Adapt(Operator):
         # The network gives no head. This one takes the first camera to look straight out from above the middle.
         head_mm = eyes_mm.mean(0) * surface.FACING + (width_mm / 2, -surface.CAMERA_ABOVE_MM, 0)
         head_deg = surface.head_angles_deg(surface.FACING[:, None] * rig.rig_from_head(seen)[trusted.argmax()])
-        error_mm = adaptation.error_mm * math.sqrt(len(CAMERAS) / trusted.sum())
+        error_mm = noise_mm = adaptation.error_mm * math.sqrt(len(CAMERAS) / trusted.sum())
         if self._displacement:
             place_mm = eyes_mm.mean(0) * surface.FACING
             growth, camera_error_mm = self._displacement.update(place_mm, math.hypot(x_mm, y_mm), stamp.t)
@@ -75,6 +75,7 @@ class Adapt(Operator):
             (None, None),
             tuple(head_mm.tolist()),
             head_deg,
+            noise_mm,
             angles_deg=(yaw_deg, pitch_deg),
         )
 

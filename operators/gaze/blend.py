@@ -36,7 +36,8 @@ class Blend(Operator):
         gaps = shape.axes - position.axes - (0 if self.state is None else self.state)
         shares = self._shares(position, shape) / (1 + (length(gaps) / DISAGREEMENT_RAD) ** 4)
         axes = unit(position.axes + shares[:, None] * gaps)
-        return replace(position, axes=axes, sigmas_rad=position.sigmas_rad * np.sqrt(1 - shares))
+        # Both come from one limbus, so they err half alike.
+        return replace(position, axes=axes, sigmas_rad=position.sigmas_rad * np.sqrt(1 - shares / 2))
 
     def _shares(self, position: Rays, shape: Rays) -> Array:
         return np.asarray(shape.open / (1 + (self.shape_doubt * shape.sigmas_rad / position.sigmas_rad) ** 2))

@@ -17,10 +17,11 @@ from .cameras import Cameras, best_reason, calibrate_cameras, lens_for, plausibl
 from .fixations import choose_frames, fit_with_surface
 from .rig_monitor import RigMonitor
 
-# The cameras share one model of the eyes, but for the focal lengths, which the rig finds. Each may stray from it.
+# The cameras share one model of the eyes, but for the focal lengths, which the rig finds. Each may stray from it
+# a little. With more room, a camera's own offset would take up what is due to its angle, which changes with the seat.
 SHARED_SIGMAS, OWN_SIGMAS = eyeball.PRIOR_SIGMAS.copy(), np.zeros_like(eyeball.PRIOR_SIGMAS)
 SHARED_SIGMAS[eyeball.LOG_ZOOM] = 0
-OWN_SIGMAS[eyeball.OFFSETS] = eyeball.PRIOR_SIGMAS[eyeball.OFFSETS]
+OWN_SIGMAS[eyeball.OFFSETS] = 0.25 * eyeball.PRIOR_SIGMAS[eyeball.OFFSETS]
 OWN_SIGMAS[eyeball.WEIGHTS] = 0.3 * eyeball.PRIOR_SIGMAS[eyeball.WEIGHTS]
 UNSEEN_MM = 1e4  # the sigma of an eye that a camera does not see
 

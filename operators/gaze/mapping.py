@@ -11,12 +11,13 @@ import numpy as np
 from ...pipeline import InputError, Missing
 from ...pipeline.codec import formerly
 from ..geometry import Array, length, surface
-from ..geometry.fitting import Fixations
+from ..geometry.fitting import PRIOR_NOISE, Fixations
 from ..geometry.normalisation import angles_of
 from ..geometry.readout import Readout
 from ..geometry.uncertainty import MAX_GAP_RATIO, Displacement, HeadRange, disagreement_error_mm
 from ..messages import BOTH_EYES, EyePair, Gaze, Rays, Surface, with_eyes
 from .eye_choice import MIN_GAP_RAD, EyeChoice, SquintMonitor, chosen_eyes
+from .fixations import MIN_TARGETS
 
 LOOKING_AWAY = Missing("looking_away")
 MIN_OPEN_SHARE = 0.1  # of calibration's frames, for an eye to count as calibrated
@@ -67,8 +68,13 @@ class Mapping:
             median_gap=max(float(np.median(gaps)), LEAST_GAP) if len(gaps) else self.median_gap,
             readout=readout,
             eyes=(left, right),
-            looseness=math.sqrt(max(1, (1 + FITTED / (places.max() + 1)) / (1 + FITTED / NOMINAL_PLACES))),
+            looseness=self._looseness(places.max() + 1),
         )
+
+    def _looseness(self, places: int) -> float:
+        # Four places can be fitted exactly, so a small residual there is no sign of a small error.
+        unproven = max(1, PRIOR_NOISE / self.noise) if places <= MIN_TARGETS else 1
+        return unproven * math.sqrt(max(1, (1 + FITTED / places) / (1 + FITTED / NOMINAL_PLACES)))
 
 
 def geometry_of(inputs: Sequence[Rays]) -> tuple[Array, Array, Array]:

@@ -12,7 +12,7 @@ DIRECTIONS = np.c_[np.cos(_angles), np.sin(_angles)].astype("f4")
 RADII_PX = (np.linspace(3, 8.5, 23) / CROP_MM_PER_PX).astype("f4")
 EDGE_STEP_MM = 0.1
 EDGE_OFFSETS_PX = (np.arange(-11, 12) * EDGE_STEP_MM / CROP_MM_PER_PX).astype("f4")
-LID_MARGIN_STEPS, MAX_LID = 2, 0.25  # a spoke is dropped if a lid is this likely so near to its boundary
+LID_MARGIN_STEPS, MAX_LID = 2, 0.5  # a spoke is dropped if a lid is this likely so near to its boundary
 _NEAR = np.arange(-LID_MARGIN_STEPS, LID_MARGIN_STEPS + 1)
 _EDGE_MIDDLES_PX = (EDGE_OFFSETS_PX[1:] + EDGE_OFFSETS_PX[:-1]) / 2
 _SPOKE_STARTS = np.arange(SPOKES)[:, None] * len(RADII_PX)
@@ -23,9 +23,12 @@ def _sampled(image: Array, x_px: Array, y_px: Array) -> Array:
     return cv2.remap(image, x_px, y_px, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def entropy_radii_px(scores: Array, centre_px: Array) -> Array:
-    """Finds where the network is least sure between iris and sclera (ASGaze, equation 1), or NaN under a lid."""
-    x_px, y_px = _SPOKES_PX + centre_px.astype("f4")[:, None, None]
+def entropy_radii_px(scores: Array, centre_px: Array, zoom: float = 1) -> Array:
+    """Finds where the network is least sure between iris and sclera (ASGaze, equation 1), or NaN under a lid.
+
+    The scores have `zoom` pixels for each of the crop's, in which the centre and the radii are measured.
+    """
+    x_px, y_px = (_SPOKES_PX + centre_px.astype("f4")[:, None, None]) * zoom
     odds = np.exp(np.clip([_sampled(each, x_px, y_px) for each in scores], -30, 30))
     odds /= odds[0] + odds[1] + odds[2]
     entropy = -(odds * np.log(odds)).sum(0)

@@ -9,6 +9,7 @@ from . import Array, unit
 from .ellipse import shape_matrix
 
 LIMBUS_RADIUS_MM = 5.9
+OVALITY_SIGMA = 0.02  # what calibration leaves unknown of it, since the lids hide the limbus's top and bottom
 SIDES = np.array([1.0, -1])[:, None]
 
 
@@ -41,7 +42,8 @@ def normal_sigma_rad(ellipse: Array, covariance: Array) -> Array:
     """Returns the error of a circle's tilt. The axes' ratio is its cosine, so it is greatest head-on."""
     xx, xy, yy = ellipse[..., 2], ellipse[..., 3], ellipse[..., 4]
     variance = covariance[..., 2, 2] - 2 * covariance[..., 2, 4] + covariance[..., 4, 4] + 4 * covariance[..., 3, 3]
-    ratio_sigma, flattening = np.sqrt(2 * variance) / (xx + yy), np.hypot(xx - yy, 2 * xy) / (xx + yy)
+    ratio_sigma = np.hypot(np.sqrt(2 * variance) / (xx + yy), OVALITY_SIGMA)
+    flattening = np.hypot(xx - yy, 2 * xy) / (xx + yy)
     return np.asarray(ratio_sigma / np.sqrt(4 * flattening + ratio_sigma))
 
 

@@ -13,10 +13,11 @@ import numpy as np
 from . import Array, length, middle
 
 ROUNDS, SETTLED = 5, 0.003  # a step smaller than that, over the radius, is the last
-INDEPENDENT_POINTS = 10  # neighbours on a boundary err together, so more points than this add little
+INDEPENDENT_POINTS = 25  # neighbours on a boundary err together, so more points than this add little
 LEAST_NOISE, FIRST_NOISE = 0.003, 0.02  # over the radius
 PLAUSIBLE_RADII = 0.45, 1.3  # over the expected one
 _IDENTITY, _SHAPE = np.eye(5), np.array([[2, 3], [3, 4]])
+Estimate = tuple[Array, Array]  # an ellipse and its covariance
 
 
 class EllipsePrior(NamedTuple):
@@ -32,10 +33,15 @@ def shape_matrix(ellipse: Array) -> Array:
     return ellipse.take(_SHAPE, axis=-1)
 
 
-def fit_ellipse(points: Array, expected: EllipsePrior) -> tuple[Array, Array] | None:
-    """Returns the ellipse and its covariance, or None if the points do not make a plausible one."""
-    points = (points - expected.centre) / expected.radius
-    ellipse, crowding = _direct(points), max(1, len(points) / INDEPENDENT_POINTS)
+def fit_ellipse(points: Array, expected: EllipsePrior, outlined: Estimate | None = None) -> Estimate | None:
+    """Returns the ellipse and its covariance, or None if the points do not make a plausible one.
+
+    `outlined` is a prior for the whole ellipse, from which the fit then starts.
+    """
+    points, crowding = (points - expected.centre) / expected.radius, max(1, len(points) / INDEPENDENT_POINTS)
+    origin, units = np.array([*expected.centre, 0, 0, 0]), expected.radius ** np.array([1.0, 1, -1, -1, -1])
+    ellipse = start = (outlined[0] - origin) / units if outlined else _direct(points)
+    information = np.linalg.inv(outlined[1] / np.outer(units, units)) if outlined else np.zeros((5, 5))
     precisions = (
         expected.radius / np.array([expected.centre_sigma, expected.centre_sigma, expected.radius_sigma])
     ) ** 2
@@ -53,16 +59,31 @@ def fit_ellipse(points: Array, expected: EllipsePrior) -> tuple[Array, Array] | 
         residuals = np.concatenate([radii - 1, ellipse[:2], [least - 1]])
         weights = 1 / (noise**2 + (residuals[:-3] / 2.4) ** 2) / crowding  # Cauchy
         weighted = jacobian.T * np.concatenate([weights, precisions])
-        covariance = cv2.invert(weighted @ jacobian + _IDENTITY)[1]
-        step = -covariance @ (weighted @ residuals)
+        covariance = cv2.invert(weighted @ jacobian + information + _IDENTITY)[1]
+        step = -covariance @ (weighted @ residuals + information @ (ellipse - start))
         ellipse = ellipse + step
         if number and step @ step < SETTLED**2:
             break
         noise = max(1.48 * middle(abs(residuals + jacobian @ step)[:-3]), LEAST_NOISE)
     if not _plausible(ellipse):
         return None
-    units = expected.radius ** np.array([1.0, 1, -1, -1, -1])
-    return ellipse * units + (*expected.centre, 0, 0, 0), covariance * np.outer(units, units)
+    return ellipse * units + origin, covariance * np.outer(units, units)
+
+
+def outlined_ellipse(outline: Array, sigmas: Array) -> Estimate:
+    """Takes a centre and the ends of two conjugate semi-diameters, with the sigmas of models/iris.py in radii."""
+    semi_diameters = outline[1:] - outline[0]
+    turn, radii, _ = np.linalg.svd(semi_diameters.T)
+    (xx, xy), (_, yy) = (turn / radii @ turn.T).tolist()
+    x, y, size, along, diagonal = sigmas.tolist()
+    steps = np.zeros((5, 5))
+    steps[:2, :2] = semi_diameters * [[x], [y]]
+    steps[2:, 2:] = np.array([[size, 0, size], [along, 0, -along], [0, diagonal, 0]]) * (xx + yy) / 2
+    return np.array([*outline[0], xx, xy, yy]), steps.T @ steps
+
+
+def longer_radius(ellipse: Array) -> float:
+    return 1 / _eigenvalues(ellipse)[0]
 
 
 def _direct(points: Array) -> Array:

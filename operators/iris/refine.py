@@ -5,7 +5,8 @@ from ...models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, LIMBUS
 from ...pipeline import Operator
 from ..geometry import Array, middle
 from ..geometry.boundary import DIRECTIONS, edge_radii_px, entropy_radii_px
-from ..messages import Boundaries, Segments
+from ..messages import Boundaries, Outline, Segments
+from .close_up import ZOOM
 
 MATCH_WINDOW_MM = 1.6
 STILL_MM = 0.35  # an iris that moved further has changed its shape too, so the last frame says nothing of this one
@@ -28,19 +29,31 @@ class Refine(Operator):
         self._last: list[tuple[Array, Array] | None] = [None, None]
 
     def process(self, segments: Segments) -> Boundaries:
-        eyes = segments.eyes
+        eyes, close_ups = segments.eyes, segments.close_ups
         fineness = eyes.fine.shape[2] // CROP_SIZE_PX[0]
         points_px = np.full((2, len(DIRECTIONS), 2), np.nan)
         for eye in np.flatnonzero(eyes.open):
             centre_px = segments.points_px[eye, LIMBUS]
-            radii_px = entropy_radii_px(segments.scores[eye], centre_px)
+            if close_ups:
+                radii_px = entropy_radii_px(close_ups.scores[eye], centre_px - close_ups.corners_px[eye], ZOOM)
+            else:
+                radii_px = entropy_radii_px(segments.scores[eye], centre_px)
             if self.edges:
                 radii_px = edge_radii_px(eyes.fine[eye], fineness, centre_px, radii_px)
             points_px[eye] = found_px = centre_px + DIRECTIONS * radii_px[:, None]
             if self.matching and (last := self._last[eye]) and last[0].shape == eyes.fine[eye].shape:
                 points_px[eye] = _steadied(found_px, _carried(*last, eyes.fine[eye], fineness), last[1])
             self._last[eye] = eyes.fine[eye], np.where(np.isnan(points_px[eye]), found_px, points_px[eye])
-        return Boundaries(eyes.head, eyes.in_picture(points_px), eyes.in_picture(segments.points_px))
+        return Boundaries(
+            eyes.head, eyes.in_picture(points_px), eyes.in_picture(segments.points_px), _outlines(segments)
+        )
+
+
+def _outlines(segments: Segments) -> tuple[Outline | None, Outline | None]:
+    if not (close_ups := segments.close_ups):
+        return None, None
+    left, right = map(Outline, segments.eyes.in_picture(close_ups.outlines_px), close_ups.sigmas_mm)
+    return left if segments.eyes.open[0] else None, right if segments.eyes.open[1] else None
 
 
 def _carried(last_fine: Array, last_px: Array, fine: Array, fineness: int) -> Array:

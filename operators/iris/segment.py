@@ -9,21 +9,28 @@ from pydantic import NonNegativeFloat
 
 from ...models import CPU
 from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, LIMBUS, LOWER, SCLERA, STEEP_WEIGHTS, UPPER, WEIGHTS
+from ...models.iris import IRIS_WEIGHTS
 from ...models.loader import Network
 from ...models.strip import STRIP_WEIGHTS
 from ...pipeline import Missing, Operator
 from ..messages import Eyes, Segments
+from .close_up import close_ups
 
-BUILT_IN = {"level": WEIGHTS, "steep": STEEP_WEIGHTS, "strip": STRIP_WEIGHTS}
+BUILT_IN = {
+    "level": [WEIGHTS],
+    "steep": [STEEP_WEIGHTS],
+    "large": [STEEP_WEIGHTS, IRIS_WEIGHTS],
+    "strip": [STRIP_WEIGHTS],
+}
 HIDDEN_RATIO = 4  # an eye that the network is this much less sure of than the other is covered, or in glare
 
 
 class Segment(Operator):
     """Runs the eye network: background, sclera or iris for each pixel, and six points for each eye."""
 
-    model: Literal["level", "steep", "strip"] | Path = "level"
-    """Built-in weights for a camera near eye level or far below it, or a file from `gazepipe train`. `strip` also sees
-    the brows and the nose."""
+    model: Literal["level", "steep", "large", "strip"] | Path = "level"
+    """Built-in weights for a camera near eye level or far below it, or a file from `gazepipe train`. `large` is `steep`
+    with a closer look at any large iris. `strip` also sees the brows and the nose."""
     provider: str = CPU
     """onnxruntime's execution provider."""
     min_opening_mm: NonNegativeFloat = 2.4
@@ -34,7 +41,8 @@ class Segment(Operator):
     built_in_weights: ClassVar[Sequence[Mapping[str, Any]]] = [{"model": name} for name in BUILT_IN]
 
     def open(self) -> None:
-        self._network = Network(self.weights()[0], self.provider)
+        self._network, *others = (Network(path, self.provider) for path in self.weights())
+        self._iris_network = next(iter(others), None)
         self._takes_strip = "strips" in self._network.inputs
         if isinstance(self.model, Path):
             self._network.check_like(STRIP_WEIGHTS if self._takes_strip else WEIGHTS, counts=(2, 1))
@@ -45,7 +53,7 @@ class Segment(Operator):
         return Network(WEIGHTS, self.provider)
 
     def weights(self) -> list[Path]:
-        return [BUILT_IN[self.model] if isinstance(self.model, str) else self.model]
+        return BUILT_IN[self.model] if isinstance(self.model, str) else [self.model]
 
     def process(self, eyes: Eyes) -> Segments | Missing:
         saw_strip = self._takes_strip and eyes.strip is not None
@@ -61,10 +69,14 @@ class Segment(Operator):
         left, right = map(all, zip(apart, shown, clear, eyes.open, strict=True))
         if not (left or right):
             return Missing("no_iris" if all(apart) else "blink")
+        closer = close_ups(self._iris_network, eyes, points_px[:, LIMBUS]) if self._iris_network else None
+        if closer:
+            points_px[:, LIMBUS] = closer.outlines_px[:, 0]
         return Segments(
             eyes if eyes.open == (left, right) else replace(eyes, open=(left, right)),
             scores,
             points_px,
             sigmas_px,
             saw_strip,
+            closer,
         )

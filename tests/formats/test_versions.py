@@ -89,7 +89,7 @@ def test_the_small_files_have_their_values(copy):
 
 def test_the_labels_open_to_correct_and_to_train():
     pytest.importorskip("torch", reason="needs `make everything`")
-    from gazepipe.models.training.dataset import read_eyes
+    from gazepipe.models.training.eye.dataset import read_eyes
 
     assert len(Masks(STORED / "labels")._pictures) == 2
     assert [set(eye.mask.flat) for eye in read_eyes(STORED / "labels")] == [{0, 1, 2}] * 2

@@ -41,6 +41,11 @@ def test_a_profile_keeps_the_built_in_weights_that_made_it(caplog):
     assert "made with eye.onnx, so those weights are used" in caplog.text
 
 
+def test_a_profile_of_the_steep_weights_alone_takes_no_close_ups():
+    steep = Tracker("asgaze", settings={"segment.model": "steep"}).graph
+    assert with_weights(Tracker("asgaze").graph, weight_digests(steep)).nodes["segment"].build().model == "steep"
+
+
 def test_a_current_profile_draws_no_warning(profile, caplog):
     assert next(Tracker(profile=profile).track(sample_frames(count=1))).valid
     assert not caplog.text

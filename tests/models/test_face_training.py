@@ -12,7 +12,7 @@ from gazepipe import Tracker
 from gazepipe.models.eye import CROP_MM_PER_PX, LIMBUS
 from gazepipe.models.loader import Network
 from gazepipe.models.strip import STRIP_WEIGHTS
-from gazepipe.models.training.face.camera import Camera
+from gazepipe.models.training.camera import Camera
 from gazepipe.models.training.face.dataset import Batch, make_batch
 from tests.support import ROOT, SAMPLE, TWO_DEGREES_MM
 
@@ -32,7 +32,7 @@ def portraits(shared, mesa, tmp_path_factory):
 
 
 def test_the_labels_follow_each_shift_and_mirror(portraits, monkeypatch):
-    monkeypatch.setattr(Camera, "random", lambda _: Camera(2, 0.3, 1, 0, None, 1))
+    monkeypatch.setattr(Camera, "random", lambda *_: Camera(2, 0.3, 1, 0, None, 1))
     batch = make_batch([0], sorted(portraits.glob("*.npz")) * 8)
     points_px = Network(STRIP_WEIGHTS)(batch.crops.reshape(-1, 48, 64, 3), batch.strips.reshape(-1, 48, 64, 3))[1]
     found_px, true_px = (each.reshape(-1, 6, 2)[:, LIMBUS] for each in (points_px, batch.points_px))
@@ -41,7 +41,7 @@ def test_the_labels_follow_each_shift_and_mirror(portraits, monkeypatch):
 
 def test_training_goes_on_from_its_checkpoint_and_its_weights_track(portraits, tmp_path):
     def steps():
-        command = [sys.executable, "-m", "gazepipe.models.training.face.train", "eye_strip", portraits, tmp_path]
+        command = [sys.executable, "-m", "gazepipe.models.training", "eye_strip", portraits, tmp_path]
         subprocess.run([*command, "--start", STRIP_WEIGHTS, "--minutes", "0.001", "--buffer-gb", "0"], check=True)
         return torch.load(tmp_path / "eye_strip.pt")["step"], (tmp_path / "eye_strip.onnx").read_bytes()
 
@@ -55,7 +55,7 @@ def test_training_goes_on_from_its_checkpoint_and_its_weights_track(portraits, t
 
 def test_a_signature_learns_to_tell_people_and_their_mirror_images_apart(portraits):
     from gazepipe.models.training.face.signature import MatchingLoss, SignatureNetwork
-    from gazepipe.models.training.face.trainer import Trainer
+    from gazepipe.models.training.trainer import Trainer
 
     torch.manual_seed(0)
     batch = Batch(*map(torch.from_numpy, make_batch([0], sorted(portraits.glob("*.npz")) * 2)))

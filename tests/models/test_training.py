@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from gazepipe import Tracker
-from gazepipe.models.eye import CROP_SIZE_PX, IRIS, LIMBUS, PATCH_SIZE_PX, WEIGHTS, centred_crop
+from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, IRIS, LIMBUS, PATCH_SIZE_PX, WEIGHTS, centred_crop
 from gazepipe.models.loader import Network
+from gazepipe.operators.geometry import length
+from gazepipe.operators.iris.segment import Segment
 from tests.support import ROOT, gazepipe, mean_error_mm
 
 
@@ -27,28 +29,47 @@ def eyes(shared, mesa, tmp_path_factory):
     return folder
 
 
-def scored(weights, folder):
-    """The median error of the limbus's centre in pixels, and the iris's overlap with its mask."""
+def labelled(folder):
+    """The crops of the eyes that `segment` takes for open, with each one's iris and the centre of its limbus."""
     rows = list(csv.DictReader((folder / "labels.csv").read_text().splitlines()))
     affine = centred_crop(PATCH_SIZE_PX)
     images = (cv2.GaussianBlur(cv2.imread(folder / f"{row['name']}.jpg"), (0, 0), 0.8) for row in rows)
     masks = (cv2.imread(folder / f"{row['name']}.png", cv2.IMREAD_GRAYSCALE) for row in rows)
-    scores, points_px, _ = Network(weights)(np.array([cv2.warpAffine(image, affine, CROP_SIZE_PX) for image in images]))
-    truth = np.array([cv2.warpAffine(mask, affine, CROP_SIZE_PX, flags=cv2.INTER_NEAREST) == IRIS for mask in masks])
-    truth_px = np.array([[float(row["limbus_x"]), float(row["limbus_y"]), 1] for row in rows]) @ affine.T
+    crops = np.array([cv2.warpAffine(image, affine, CROP_SIZE_PX) for image in images])
+    irises = np.array([cv2.warpAffine(mask, affine, CROP_SIZE_PX, flags=cv2.INTER_NEAREST) == IRIS for mask in masks])
+    centres_px = np.array([[float(row["limbus_x"]), float(row["limbus_y"]), 1] for row in rows]) @ affine.T
+    shown = irises.sum((1, 2)) * CROP_MM_PER_PX**2 >= Segment.min_iris_mm2
+    return crops[shown], irises[shown], centres_px[shown]
+
+
+def scored(weights, folder):
+    """The median error of the limbus's centre in pixels, and the iris's overlap with its mask."""
+    crops, irises, centres_px = labelled(folder)
+    scores, points_px, _ = Network(weights)(crops)
     found = scores.argmax(1) == IRIS
-    return np.median(np.hypot(*(points_px[:, LIMBUS] - truth_px).T)), (found & truth).sum() / (found | truth).sum()
+    return np.median(length(points_px[:, LIMBUS] - centres_px)), (found & irises).sum() / (found | irises).sum()
 
 
-def test_the_shipped_weights_see_new_rendered_eyes(eyes):
-    error_px, overlap = scored(WEIGHTS, eyes)
-    assert error_px < 0.7
+def blind_error_px(folder):
+    """The median error of a guess that never looks at the picture."""
+    centres_px = labelled(folder)[2]
+    return np.median(length(centres_px - np.median(centres_px, axis=0)))
+
+
+def test_the_shipped_weights_see_new_rendered_eyes_as_well_as_they_claim(eyes):
+    (crops, _, centres_px), (error_px, overlap) = labelled(eyes), scored(WEIGHTS, eyes)
+    _, points_px, sigmas_px = Network(WEIGHTS)(crops)
+    ratios = abs(points_px[:, LIMBUS] - centres_px) / sigmas_px[:, LIMBUS]
+    assert ratios.mean() < 1 + 3 / np.sqrt(ratios.size)  # a Laplace error over its scale has a mean and a sigma of 1
+    assert error_px < blind_error_px(eyes) / 4
     assert overlap > 0.88
 
 
-def test_training_from_nothing_learns(torch, eyes, tmp_path):
-    gazepipe("train", eyes, "--output", tmp_path / "new.onnx", "--steps", 130)
-    assert scored(tmp_path / "new.onnx", eyes)[1] > 0.2  # calling every pixel iris would give 0.05
+def test_training_from_nothing_halves_the_error_of_a_blind_guess(torch, eyes, tmp_path):
+    gazepipe("train", eyes, "--output", tmp_path / "new.onnx", "--steps", 200)
+    error_px, overlap = scored(tmp_path / "new.onnx", eyes)
+    assert error_px < blind_error_px(eyes) / 2
+    assert overlap > 4 * labelled(eyes)[1].mean()  # which is the overlap of calling every pixel iris
 
 
 def test_tuning_on_masks_alone_keeps_the_points(torch, eyes, tmp_path):

@@ -8,18 +8,22 @@ import pytest
 from scipy import stats
 
 from bench.accuracy.gate import right_shares, sequence, sighted
+from gazepipe import Tracker
+from gazepipe.models.eye import CROP_MM_PER_PX
 from gazepipe.operators.gaze.ambiguity import Ambiguity
 from gazepipe.operators.gaze.blend import Blend
 from gazepipe.operators.gaze.cone import Cone, LimbusShape
 from gazepipe.operators.geometry import length, unit
 from gazepipe.operators.geometry.boundary import DIRECTIONS
-from gazepipe.operators.geometry.ellipse import EllipsePrior, fit_ellipse, shape_matrix
+from gazepipe.operators.geometry.ellipse import EllipsePrior, fit_ellipse, outlined_ellipse, shape_matrix
 from gazepipe.operators.geometry.head import EYEBALLS_MM
 from gazepipe.operators.geometry.parallel import frames_needed, rectangle_offset_mm
 from gazepipe.operators.iris.ellipse import Ellipse
 from gazepipe.operators.iris.refine import Refine
 from gazepipe.operators.messages import Eyes, Rays, Segments, Surface, Target
 from gazepipe.pipeline import Missing
+from gazepipe.tracking.inputs import with_input
+from tests.support import sample_frames
 
 EYES_MM = np.array([10, -120, 400]) + EYEBALLS_MM
 CENTRE_PX, RADIUS_PX = np.array([30.3, 23.6]), 9.2
@@ -79,6 +83,38 @@ def test_an_ellipse_is_found_despite_outliers_and_knows_its_uncertainty():
     assert (abs(ellipse - truth) < 3 * np.sqrt(whole.diagonal())).all()
     assert ellipse == pytest.approx(truth, abs=0.02)
     assert np.trace(part) > 10 * np.trace(whole)
+
+
+def test_an_outline_of_any_two_conjugate_diameters_is_the_same_ellipse():
+    truth = np.array([3, -2, 0.105, 0.008, 0.125])
+    ends = truth[:2] + DIRECTIONS[[7, 31]] @ np.linalg.inv(shape_matrix(truth))  # a quarter turn apart
+    assert outlined_ellipse(np.r_[[truth[:2]], ends], np.full(5, 0.01))[0] == pytest.approx(truth, abs=1e-6)
+
+
+def test_an_outline_and_a_short_arc_together_beat_either_alone():
+    rng, truth = np.random.default_rng(0), np.array([0, 0, 0.1, 0.01, 0.125])
+    rim, expected = DIRECTIONS @ np.linalg.inv(shape_matrix(truth)), EllipsePrior(np.zeros(2), 0.4, 10, 0.5)
+    errors = []
+    for _ in range(30):
+        arc = rim[30:62] + rng.normal(0, 0.03, (32, 2))
+        outlined = outlined_ellipse(np.r_[[[0, 0]], rim[[0, 24]]] + rng.normal(0, 0.12, (3, 2)), np.full(5, 0.012))
+        fits = outlined, fit_ellipse(arc, expected), fit_ellipse(arc, expected, outlined)
+        errors.append([length(ellipse[2:] - truth[2:]) for ellipse, _ in fits])
+    by_outline, by_arc, by_both = np.mean(errors, axis=0)
+    assert by_both < min(by_outline, by_arc)
+
+
+@pytest.mark.parametrize(("zoom", "looks_closer"), [(1, False), (2.5, True)])
+def test_only_a_large_iris_gets_a_close_up_and_both_networks_agree_on_it(zoom, looks_closer):
+    image = cv2.resize(sample_frames("calibration", 1)[0][:540, 400:940], None, fx=zoom, fy=zoom)
+    found = []
+    for model in ("large", "steep"):
+        tracker = Tracker("asgaze", settings={"segment.model": model})
+        (packet,) = tracker.packets(with_input(tracker.graph, [image]).up_to("segment"))
+        found.append(packet.values["segment"])
+    large, steep = found
+    assert bool(large.close_ups) == looks_closer
+    assert length(large.points_px - steep.points_px).max() * CROP_MM_PER_PX < 1
 
 
 @pytest.mark.parametrize("point_mm", [(-250, -300, 0), (0, -250, 0), (240, -40, 0)])

@@ -15,6 +15,7 @@ from gazepipe.operators.geometry import unit
 from gazepipe.operators.geometry.camera import Lens, camera_from_view
 from gazepipe.operators.geometry.head import EYEBALLS_MM, project
 from gazepipe.operators.geometry.rig import Observations, guess_rig, refine_rig
+from gazepipe.operators.messages import Gaze
 from gazepipe.tracking.inputs import with_input
 from tests.support import SAMPLE, sample_frames
 
@@ -134,6 +135,12 @@ def test_a_camera_that_was_covered_during_calibration_is_named_and_left_out(mult
 def test_tricam_adapts_from_thirteen_points(tricam, caplog):
     assert tricam.error_mm(tricam.test) <= 30
     assert not caplog.text
+
+
+def test_a_moved_head_widens_tricams_error_but_not_the_noise_that_smoothing_goes_by(tricam):
+    gazes = [each for each in tricam.calibration.replay(tricam.learned, tricam.test.packets) if isinstance(each, Gaze)]
+    assert max(gaze.error_mm / gaze.noise_mm for gaze in gazes) > 1.5
+    assert np.median([gaze.noise_mm for gaze in gazes]) == min(gaze.noise_mm for gaze in gazes)
 
 
 def test_tricam_names_swapped_cameras_in_a_run_and_at_calibration(tricam):

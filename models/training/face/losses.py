@@ -27,7 +27,7 @@ class GazeLoss(nn.Module):
         self.network = network
         self.register_buffer("point_weights", torch.tensor(POINT_WEIGHTS)[:, None], False)
 
-    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Batch[Tensor], _progress: float) -> tuple[Tensor, Tensor]:
         *of_eyes, facings = self.network(batch.crops.flatten(0, 2), batch.strips.flatten(0, 1))
         scores, points_px, sigmas_px = (each.unflatten(0, batch.crops.shape[:3]) for each in of_eyes)
         errors_px = points_px - batch.points_px

@@ -47,7 +47,7 @@ class MatchingLoss(nn.Module):
         self.register_buffer("gallery", functional.normalize(torch.randn(people, EVEN + ODD)))
         self.register_buffer("signs", torch.tensor(MIRROR, dtype=torch.float32), False)
 
-    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Batch[Tensor], _progress: float) -> tuple[Tensor, Tensor]:
         signatures = self.network(batch.strips.flatten(0, 1)).unflatten(0, batch.people.shape)
         signatures = torch.where(batch.mirrored[..., None], signatures * self.signs, signatures)
         people = batch.people % len(self.gallery)

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...pipeline import InputError
-from ...pipeline.table import Row, read_table
-from ..eye import CROP_SIZE_PX, EYEBALL, IRIS, POINTS, centred_crop
-from .augment import Array, degrade, misplace, warp_finely
+from ....pipeline import InputError
+from ....pipeline.table import Row, read_table
+from ...eye import CROP_SIZE_PX, EYEBALL, IRIS, POINTS, centred_crop
+from ..sampling import Array, signed_distances_px
+from .augment import degrade, misplace, warp_finely
 
 HEAD_STEPS = "head_x", "head_y", "head_z"
 _POINT_COLUMNS = [f"{name}_{axis}" for name in POINTS + HEAD_STEPS for axis in "xy"]
@@ -74,12 +75,7 @@ def _sample(rng: np.random.Generator, eye: LabelledEye) -> tuple[Array, ...]:
     crop = degrade(rng, warp_finely(eye.image, crop_from_image))
     covered = warp_finely(_SHARES.take(eye.mask, axis=0), crop_from_image)
     shares = cv2.resize(covered, CROP_SIZE_PX, interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
-    distances_px = np.stack([_signed_distance_px(share > 127) for share in shares])
+    distances_px = signed_distances_px(np.ascontiguousarray(shares))
     points_px = (eye.points_px @ crop_from_image[:, :2].T + crop_from_image[:, 2]).astype("f4")
     head_axes_px = points_px[len(POINTS) :] - points_px[EYEBALL]
     return crop, shares / np.float32(255), distances_px, points_px[: len(POINTS)], head_axes_px
-
-
-def _signed_distance_px(inside: Array) -> Array:
-    outward, inward = (cv2.distanceTransform(side.view("u1"), cv2.DIST_L2, 3) for side in (~inside, inside))
-    return np.asarray((outward - inward).clip(-8, 8))

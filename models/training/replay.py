@@ -1,17 +1,16 @@
 """A replay buffer of samples. Making one costs about as much as learning from it, so each is used several times."""
 
 import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from ..augment import Array
-from .dataset import Batch, make_batch
-
-PEOPLE_A_JOB, SAMPLE_BYTES, LISTING_PERIOD_S = 16, 160_000, 10
+PEOPLE_A_JOB, LISTING_PERIOD_S = 16, 10
+MakeBatch = Callable[[Sequence[int], Sequence[Path]], Any]  # from a seed and people's files to a named tuple of arrays
 
 
 class ReplayBuffer:
@@ -20,25 +19,25 @@ class ReplayBuffer:
     The folder may still be growing, so training need not wait for rendering to end.
     """
 
-    def __init__(self, folder: Path, worker: Executor, size_bytes: float) -> None:
-        self._folder, self._worker = folder, worker
-        self._capacity = PEOPLE_A_JOB * int(size_bytes / SAMPLE_BYTES / PEOPLE_A_JOB + 1)
+    def __init__(self, folder: Path, make_batch: MakeBatch, worker: Executor, size_bytes: float) -> None:
+        self._folder, self._make_batch, self._worker = folder, make_batch, worker
         self._rng, self._listed_s, self._added = np.random.default_rng(), -np.inf, 0
         self._jobs = [self._submit(), self._submit()]
-        first = map(torch.from_numpy, self._jobs[0].result())
-        self._columns = [each.new_empty(self._capacity, *each.shape[1:]) for each in first]
+        first = self._jobs[0].result()
+        self._capacity = PEOPLE_A_JOB * int(size_bytes / sum(column.nbytes for column in first) + 1)
+        self._columns = first._make(torch.from_numpy(each).new_empty(self._capacity, *each.shape[1:]) for each in first)
 
-    def draw(self, people: int) -> Batch[Tensor]:
+    def draw(self, people: int) -> Any:
         while self._jobs[0].done():
             start = self._added % self._capacity
             for column, fresh in zip(self._columns, self._jobs[0].result(), strict=True):
                 column[start : start + PEOPLE_A_JOB] = torch.from_numpy(fresh)
             self._jobs, self._added = [self._jobs[1], self._submit()], self._added + PEOPLE_A_JOB
         rows = torch.randint(min(self._added, self._capacity), (people,))
-        return Batch(*(column[rows] for column in self._columns))
+        return self._columns._make(column[rows] for column in self._columns)
 
-    def _submit(self) -> Future[Batch[Array]]:
+    def _submit(self) -> Future[Any]:
         if time.monotonic() > self._listed_s + LISTING_PERIOD_S:
             self._paths, self._listed_s = list(self._folder.glob("*.npz")), time.monotonic()
         paths = [self._paths[index] for index in self._rng.integers(len(self._paths), size=PEOPLE_A_JOB)]
-        return self._worker.submit(make_batch, self._rng.integers(2**32, size=2).tolist(), paths)
+        return self._worker.submit(self._make_batch, self._rng.integers(2**32, size=2).tolist(), paths)

@@ -7,18 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..eye import EYEBALL, LIMBUS
+from ...eye import EYEBALL, LIMBUS
+from ..losses import asgaze_loss, cross_entropy, point_loss
+from ..muon import Muon, descend, rate_share
+from ..network import EyeNetwork
 from .dataset import Batch, LabelledEye, make_batch
-from .losses import asgaze_loss, cross_entropy, point_loss
-from .muon import Muon, descend, rate_share
-from .network import EyeNetwork
 
 BATCH_SIZE = 32
 TUNING_PACE = 0.05
 POINT_WEIGHTS = torch.tensor([1, 2, 0.15, 0.15, 0.3, 0.15])[:, None] / 6
 
 
-class Trainer:
+class EyeTrainer:
     def __init__(
         self, eyes: list[LabelledEye], *, start: Path | None = None, plain_loss: bool = False, seed: int = 0
     ) -> None:

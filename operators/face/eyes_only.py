@@ -24,7 +24,7 @@ def _sketch(size_px: int = 192) -> Array:
 SKETCH = _sketch()
 
 
-def is_close_up(square: Square, image: Array) -> bool:
+def is_eyes_only(square: Square, image: Array) -> bool:
     return bool(image.shape[0] * image.shape[1] < MAX_AREA * abs(square.side_px) ** 2)
 
 

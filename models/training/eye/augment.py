@@ -1,17 +1,13 @@
 """Turns a clean labelled eye into what some real camera and face tracker might have given."""
 
-from typing import Any
-
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from ..eye import CROP_SIZE_PX
+from ...eye import CROP_SIZE_PX
+from ..camera import GRAIN
+from ..sampling import Array
 
-Array = NDArray[Any]
 FINE_SIZE_PX = 2 * CROP_SIZE_PX[0], 2 * CROP_SIZE_PX[1]
-_COLOUR_GRAIN: Array = np.random.default_rng(0).standard_normal((512, 512, 3), np.float32)
-GRAIN: Array = _COLOUR_GRAIN / 2 + np.random.default_rng(1).standard_normal((512, 512, 1), np.float32)
 
 
 def misplace(rng: np.random.Generator, crop_from_image: Array, *, wildly: bool) -> Array:

@@ -1,4 +1,4 @@
-"""The files that the face network trains on. Each holds the rendered portraits of one person, with their truth."""
+"""The files that the face and iris networks train on. Each holds renders of one person, with their truth."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ...eye import INNER, OUTER
-from ..augment import Array
+from .sampling import Array
 
 JPEG_QUALITY = 95
 
@@ -18,13 +17,8 @@ class Portrait(NamedTuple):
 
     image: Array
     mask: Array
-    points_px: Array  # (2, POINTS, 2)
-    facing: Array  # the x and y of the direction in which the head faces
-
-    @property
-    def middles_px(self) -> Array:
-        """Returns the point between each eye's corners."""
-        return np.asarray(self.points_px[:, [INNER, OUTER]].mean(1))
+    points_px: Array  # for the face network, each eye's POINTS; for the iris network, the limbus's outline
+    facing: Array = np.zeros(2)  # the x and y of the direction in which the head faces
 
 
 def write_person(path: Path, portraits: Sequence[Portrait]) -> None:

@@ -9,20 +9,19 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from ..muon import Muon, descend, rate_share
-from .dataset import Batch
+from .muon import Muon, descend, rate_share
 
 MUON_RATE, ADAM_RATE, MAX_GRADIENT_NORM = 0.005, 0.001, 5
 SNAPSHOTS, SNAPSHOT_DECAY = 100, 0.93  # so the average reaches back over about a seventh of the run
 
 
 class Trainer:
-    """Minimises an objective, which takes a batch and gives the loss and a figure to report.
+    """Minimises an objective, which takes a batch and the share of training done, and gives the loss and a figure.
 
     The weights to use are those of `average`, which carry over to unseen eyes better (Izmailov et al., 2018).
     """
 
-    def __init__(self, objective: nn.Module, draw: Callable[[], Batch[Tensor]], *, bfloat16: bool) -> None:
+    def __init__(self, objective: nn.Module, draw: Callable[[], object], *, bfloat16: bool) -> None:
         self._objective, self._draw, self._bfloat16 = objective.train(), draw, bfloat16
         self.average = AveragedModel(objective, multi_avg_fn=get_ema_multi_avg_fn(SNAPSHOT_DECAY), use_buffers=True)
         self.step, self.spent_s, weights = 0, 0.0, list(objective.parameters())
@@ -32,25 +31,25 @@ class Trainer:
         }
 
     def run(self, total_s: float, period_s: float) -> Iterator[float]:
-        """Trains until so much time has been spent in all. After each period it yields that period's mean figure."""
+        """Trains until it has had so much CPU time in all. After each period it yields that period's mean figure."""
         while self.spent_s < total_s:
             figures, until_s = [], min(self.spent_s + period_s, total_s)
             while self.spent_s < until_s:
-                began_s = time.monotonic()
-                figures.append(self._learn(rate_share(self.step, self.spent_s / total_s)))
-                self.step, self.spent_s = self.step + 1, self.spent_s + time.monotonic() - began_s
+                began_s = time.process_time()
+                figures.append(self._learn(self.spent_s / total_s))
+                self.step, self.spent_s = self.step + 1, self.spent_s + time.process_time() - began_s
                 if self.average.n_averaged < SNAPSHOTS * self.spent_s / total_s:
                     self.average.update_parameters(self._objective)
             yield sum(figures) / len(figures)
 
-    def _learn(self, share_of_rate: float) -> float:
+    def _learn(self, progress: float) -> float:
         autocast = torch.autocast("cpu", torch.bfloat16, self._bfloat16)
         with autocast:
-            loss, figure = self._objective(self._draw())
+            loss, figure = self._objective(self._draw(), progress)
         loss.backward()
         nn.utils.clip_grad_norm_(self._objective.parameters(), MAX_GRADIENT_NORM)
         with autocast:
-            descend(self._rates, share_of_rate)
+            descend(self._rates, rate_share(self.step, progress))
         return float(figure)
 
     def save(self, path: Path) -> None:

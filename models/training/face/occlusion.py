@@ -1,0 +1,32 @@
+"""Draws what gets in a camera's way: hair, glare, a hat, a face mask, a patch or dark glasses."""
+
+import cv2
+import numpy as np
+
+from ...strip import PORTRAIT_EYES_PX, PORTRAIT_PX_PER_MM
+from ..camera import draw_glare, draw_oval
+from ..sampling import Array
+
+
+def occlude(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: Array) -> None:
+    """Draws on the portrait, and clears the mask where an eye is hidden."""
+    if rng.random() < 0.1:
+        for _ in range(rng.integers(2, 20)):
+            path_px = rng.normal([0, 12], [5, 6], (6, 2)).cumsum(0) + np.array([rng.uniform(0, portrait.shape[1]), 0])
+            cv2.polylines(
+                portrait, [path_px.astype("i4")], False, (int(rng.integers(70)),) * 3, int(rng.integers(1, 4))
+            )
+    if rng.random() < 0.2:
+        for middle_px in middles_px.repeat(rng.integers(0, 3, 2), axis=0):
+            draw_glare(rng, portrait, rng.normal(middle_px, [14, 8]), PORTRAIT_PX_PER_MM)
+    for share, down_mm in ((0.1, -rng.uniform(50, 65)), (0.06, rng.uniform(48, 62))):
+        if rng.random() < share:
+            centre_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * np.array([rng.normal(0, 8), down_mm])
+            colour = rng.uniform(0, 230) + rng.uniform(0, 25, 3)
+            draw_oval(portrait, centre_px, PORTRAIT_PX_PER_MM * np.array([160, 70]), rng.normal(0, 12), colour, 1)
+    if rng.random() < 0.03:
+        colour = rng.uniform(0, rng.choice([45, 220])) + rng.uniform(0, 15, 3)
+        axes_px, turn_deg = PORTRAIT_PX_PER_MM * rng.uniform([38, 26], [60, 44]), rng.normal(0, 12)
+        for middle_px in middles_px[[[0], [1], [0, 1]][rng.integers(3)]]:
+            draw_oval(portrait, middle_px, axes_px, turn_deg, colour, rng.uniform(0.96, 1))
+            draw_oval(mask, middle_px, axes_px, turn_deg, np.zeros(1), 1)

@@ -1,0 +1,1 @@
+"""Trains the iris network, which sees a close-up of a large iris."""
