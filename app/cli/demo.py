@@ -28,11 +28,11 @@ def demo(
     profile, table, video = (folder / name for name in ("profile.json", "gaze.csv", "gaze.mp4"))
     for sink in (CsvFile(path=table), Overlay(path=video)):  # before the profile is saved
         sink.output().check()
-    _copy_sample(folder)
     print("Calibrating on a simulated person who looks at 13 points.")
     from_recording("webcam", SAMPLE / "calibration", profile)
     print("Tracking the same person at 24 other points, with a freely moving head.", flush=True)
     run("webcam", [str(SAMPLE / "test")], str(profile), [table, video], overwrite=overwrite)
+    _copy_sample(folder)
 
     targets, errors_mm = read_targets(SAMPLE / "test"), []
     for row in csv.DictReader(table.read_text().splitlines()):

@@ -227,7 +227,8 @@ def test_a_full_disk_ends_the_run_and_leaves_a_whole_file(tmp_path, name):
     if name == "g.mp4":
         run, size_kib = ("webcam", "--input", SAMPLE / "test"), 300
     else:
-        run, size_kib = (script(tmp_path, [(0.3, 0.7, 9), ("blink", 1)], endless=True),), 48 if name == BIDS else 24
+        run = (script(tmp_path, [(0.3, 0.7, 9), ("blink", 1)], endless=True),)
+        size_kib = 48 if name in (BIDS, "g.parquet") else 24  # room for their headers, and for a part beside its draft
     disk, witness = tmp_path / "disk", tmp_path / "witness.jsonl"
     prefix = on_a_small_disk(disk, size_kib)
     more = ("--realtime", "--set", "script.rate_hz=300") if name == "g.parquet" else ()
