@@ -62,7 +62,9 @@ class User:
             # A double letter needs a look away, and a tab needs a jump.
             if tiles[0].box.distance(self._gaze_px) < (11 if tiles[0] in self.view.tabs else 1) * PX_PER_DEG:
                 yield from self.turn_to(900 + 500j)
-            assert (yield from self.dwell(tiles[0].box.middle)), f"'{word}' did not answer"
+            if not (yield from self.dwell(tiles[0].box.middle)):  # a look's bias may miss, and a person looks again
+                yield from self.turn_to(complex(*self.size_px) / 2)
+                assert (yield from self.dwell(tiles[0].box.middle)), f"'{word}' did not answer"
 
     def aim(self, target_px, find=None):
         """Dwells on the target, and on its picture in each lens. `find` searches the real screen for that."""
