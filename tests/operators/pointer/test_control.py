@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from screeninfo import Monitor
 
-from bench.accuracy.scan_paths import SCREEN, TRACES, gaze_at
+from bench.accuracy.scan_paths import SCREEN, gaze_at
 from gazepipe import InputError
 from gazepipe.operators.pointer.chooser import Chooser
 from gazepipe.operators.pointer.control import Control
@@ -17,7 +17,6 @@ from gazepipe.operators.pointer.settings import Settings, recall, remember
 from gazepipe.operators.requests import CalibrationError, Outcome, settle
 from gazepipe.pipeline import Missing, Stamp
 from tests.operators.pointer.user import FPS, User
-from tests.support import rows
 
 ERROR_MM = 36  # which holds nine in ten of the frames of a user with 1° of noise and 2° of bias
 A, B = 400 + 300j, 1300 + 800j
@@ -96,19 +95,8 @@ def test_the_same_reading_clicks_where_every_dwell_does():
 
 
 def test_people_who_looked_at_pictures_and_videos_click_nothing(shared):
-    desk, files = Desk(), sorted(TRACES.glob("*.csv"))
-
-    def frames():
-        for row in (row for file in files for row in rows(file)):
-            desk.user.t += 1 / FPS
-            yield (
-                "blink"
-                if row["label"] == "blink" or not row["x"]
-                else complex(float(row["x"]) * 1920, float(row["y"]) * 1080)
-            )
-
-    assert len(files) == 11
-    assert not desk.play(frames())
+    desk = Desk()
+    assert not desk.play(desk.user.look_as_people_did())
 
 
 def test_a_dwell_shows_its_progress_at_its_place_and_a_look_away_cancels():

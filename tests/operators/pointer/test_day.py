@@ -23,6 +23,7 @@ from tests.support import COMMAND, ENVIRONMENT, desktop, need, rows, wait_until
 
 MONITOR = Box(0, 0, 1920, 1080)
 TRIALS = int(os.environ.get("POINTER_TRIALS", "20"))  # each takes over a second
+READING_S = int(os.environ.get("POINTER_READING_S", "60"))
 MENU = """<openbox_menu xmlns="http://openbox.org/3.4/menu"><menu id="root-menu" label="Programs">
 <item label="Editor"><action name="Execute"><execute>mousepad --disable-server</execute></action></item>
 </menu></openbox_menu>"""
@@ -117,16 +118,39 @@ def green_px():
     return complex(2 * columns.mean(), 2 * rows.mean()) if len(rows) else None
 
 
-def hit_targets(user, _):
-    notes, trials = (yield from follow_dots(user)), []
+@contextmanager
+def target_program():
+    """Gives a function that moves the program's button, and returns what the program has said since."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, Path(__file__).with_name("targets.py")], **pipes) as program:
 
         def place(point_px):
-            """Returns what the program has said since."""
             print(int(point_px.real), int(point_px.imag), file=program.stdin, flush=True)
             return [line.strip() for line in iter(program.stdout.readline, "placed\n")]
 
+        yield place
+
+
+def only_look(user, _):
+    yield from follow_dots(user)
+    with target_program() as place:
+        place(900 + 500j)
+        yield from user.read(READING_S, 20, 1900)
+        yield from user.look_as_people_did()
+        by_looking = place(900 + 500j)
+        yield from user.click(900 + 500j, find=green_px)
+        return by_looking, (yield from patiently(user, lambda: place(900 + 500j)))
+
+
+def test_a_real_program_gets_no_click_from_reading_or_from_real_gaze(shared, computer):
+    with computer.login():
+        by_looking, by_intent = computer.run(only_look)
+    assert (by_looking, len(by_intent)) == ([], 1)
+
+
+def hit_targets(user, _):
+    notes, trials = (yield from follow_dots(user)), []
+    with target_program() as place:
         while len(trials) < TRIALS:
             target_px = complex(*user.random.integers(12, (1908, 1068)))
             if all(MONITOR.part(tab).distance(target_px) > 12 for tab in TABS):  # or it could not be seen

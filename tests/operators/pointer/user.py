@@ -5,8 +5,9 @@ import math
 
 import numpy as np
 
-from bench.accuracy.scan_paths import MM_PER_DEG, SCREEN
+from bench.accuracy.scan_paths import MM_PER_DEG, SCREEN, TRACES
 from gazepipe.operators.pointer.layout import View
+from tests.support import rows
 
 FPS, PX_PER_DEG = 30, MM_PER_DEG * SCREEN.size_px[0] / SCREEN.size_mm[0]  # at 60 cm from a 24-inch 1080p screen
 REACTION_S, SEARCH_S = 0.3, 0.2  # of the eyes and the camera together; and more to find a target in the lens
@@ -111,6 +112,15 @@ class User:
             x += self.random.gamma(6, 2 / 6) * PX_PER_DEG * (-0.6 if self.random.random() < 1 / 8 else 1)
             if x > right_px:
                 x, y = left_px, 60 + (y - 30) % 960
+
+    def look_as_people_did(self):
+        """Plays the gaze of real people, who looked at pictures and videos."""
+        files = sorted(TRACES.glob("*.csv"))
+        assert len(files) == 11
+        for row in (row for file in files for row in rows(file)):
+            self.t += 1 / FPS
+            lost = row["label"] == "blink" or not row["x"]
+            yield "blink" if lost else complex(float(row["x"]) * self.size_px[0], float(row["y"]) * self.size_px[1])
 
     def scene(self):
         view = self.view
