@@ -77,7 +77,8 @@ export class WatchPage {
     const elsewhere = onScreen && this.surface?.size_px.some((side, axis) => Math.abs(side - sizePx()[axis]) > 4);
     const rough = view.profile ? "" : "There is no profile yet, so points are rough.";
     const moved = elsewhere ? `The profile is for another screen, of ${this.surface?.size_px.join(" × ")} pixels.` : "";
-    this.#stranger = view.status === "other_person" || (this.#stranger && !gaze); // it outlasts a blink
+    // It outlasts a blink. A camera's new view can make anyone look strange for a frame, before the graph fails on it.
+    this.#stranger = !view.failure && (view.status === "other_person" || (this.#stranger && !gaze));
     const stranger = this.#stranger ? `This is not ${view.profile}. Choose your own profile in the set-up, or make one.` : "";
     const misfit = view.failure || rough || stranger || view.wrong_screen || moved;
     write(part("watch-note"), view.trouble || misfit);
