@@ -87,14 +87,28 @@ def photograph(name):
             screen.shot(mon=-1, output=f"{folder}/{name}.png")
 
 
-def patiently(user, condition):
-    """Rests until a real program has done something."""
-    deadline_s = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "it never happened"
+def within(limit_s, user, condition):
+    """Rests until a real program has done something, or the time is up."""
+    deadline_s = time.monotonic() + limit_s
+    while not (result := condition()) and time.monotonic() < deadline_s:
         time.sleep(0.1)
         yield from user.stay(1 / FPS)
     return result
+
+
+def patiently(user, condition):
+    result = yield from within(60, user, condition)
+    assert result, "it never happened"
+    return result
+
+
+def until_it_works(user, attempt, condition):
+    """One click in twenty may miss a small target, and a person then tries again."""
+    for _ in range(3):
+        yield from attempt()
+        if (yield from within(15, user, condition)):
+            return
+    raise AssertionError("three tries missed")
 
 
 def follow_dots(user):
@@ -179,9 +193,11 @@ def first_day(user, home):
     photograph("greeting")
     notes = yield from follow_dots(user)
 
-    yield from user.click(500 + 300j, "Right-click")
-    yield from user.click(540 + 312j)  # the first entry of the desktop's menu
-    yield from patiently(user, lambda: window("Mousepad"))
+    def open_editor():
+        yield from user.click(500 + 300j, "Right-click")
+        yield from user.click(complex(*mouse_px()) + 40 + 12j)  # the first entry of the menu that opened there
+
+    yield from until_it_works(user, open_editor, lambda: window("Mousepad"))
     yield from user.choose("menu")
     photograph("menu")
     yield from user.choose("Keyboard", "More", "Shift", "a-m")
@@ -206,8 +222,8 @@ def first_day(user, home):
     yield from user.choose("menu", "Settings", "Slower")
     photograph("settings")
     yield from user.choose("Close")
-    yield from user.click(editor.at(1, 0) - (10 + 11j))  # its close button
-    yield from patiently(user, lambda: not window("note"))
+    close_px = editor.at(1, 0) - (10 + 11j)
+    yield from until_it_works(user, lambda: user.click(close_px), lambda: not window("note"))
     return notes
 
 
