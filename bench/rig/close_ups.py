@@ -10,6 +10,7 @@ import numpy as np
 from gazepipe.models.eye import IRIS
 from gazepipe.models.iris import SOURCE_PX_PER_MM, SOURCE_SIZE_PX
 from gazepipe.models.training.portraits import Portrait, write_person
+from gazepipe.operators.iris.segment import Segment
 
 from .arrays import Array
 from .glasses import Glasses
@@ -21,7 +22,6 @@ from .view import View
 from .workers import equipment, in_parallel
 
 PICTURES_A_PERSON, POSES_A_LIGHT, VIEWS_A_POSE = 24, 2, 2
-MIN_IRIS_MM2 = 8  # with less in sight, `segment` takes the eye for shut
 GLASSES_SHARE, STEEP_SHARE = 0.35, 0.6
 
 
@@ -56,7 +56,7 @@ def _close_ups(renderer: Renderer, person: Person, rooms: list[Array], rng: np.r
             focal_px = SOURCE_PX_PER_MM * float(np.linalg.norm(camera_mm - centre_mm))
             view = View.aimed(camera_mm, centre_mm, focal_px, SOURCE_SIZE_PX).levelled(*pose.eye_centres_mm)
             image, mask = photographed(renderer, pose, light, view, glasses, rng)
-            if np.count_nonzero(mask == IRIS) < MIN_IRIS_MM2 * SOURCE_PX_PER_MM**2:
+            if np.count_nonzero(mask == IRIS) < Segment.min_iris_mm2 * SOURCE_PX_PER_MM**2:
                 continue
             points_px = _outline_px(pose, view, eye, glasses)
             if eye:

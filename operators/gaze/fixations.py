@@ -68,10 +68,11 @@ def initial_guess(
             pose, sigmas = surface.facing(np.vecmat(shares, origins_mm).mean(0), np.vecmat(shares, axes).mean(0), roll)
         return pose, sigmas, np.vecmat(shares, surface.points_on_surface_mm(pose, origins_mm, axes, camera_from_head))
 
-    pose, _, points_mm = guess(0)
+    pose, pose_sigmas, points_mm = guess(0)
     rolls_deg = [surface.head_angles_deg(each)[2] for each in surface.surface_from_camera(pose) @ camera_from_head]
     quarters, mirrored = find_orientation(fractions, points_mm, np.array(rolls_deg))
-    pose, pose_sigmas, points_mm = guess(quarters * np.pi / 2)
+    if quarters:
+        pose, pose_sigmas, points_mm = guess(quarters * np.pi / 2)
 
     # A mirrored picture shows a mirrored world, in which all the geometry holds for a mirrored surface.
     targets_mm = ((1, 0) + fractions * (-1, 1) if mirrored else fractions) * screen.size_mm

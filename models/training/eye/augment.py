@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ...eye import CROP_SIZE_PX
-from ..camera import GRAIN
+from ...eye import CROP_MIDDLE_PX, CROP_SIZE_PX
+from ..camera import GRAIN, GREY, LEVELS
 from ..sampling import Array
 
 FINE_SIZE_PX = 2 * CROP_SIZE_PX[0], 2 * CROP_SIZE_PX[1]
@@ -12,9 +12,8 @@ FINE_SIZE_PX = 2 * CROP_SIZE_PX[0], 2 * CROP_SIZE_PX[1]
 
 def misplace(rng: np.random.Generator, crop_from_image: Array, *, wildly: bool) -> Array:
     """Moves a crop by what a face tracker gets wrong; or by far more, as for an eye cropped without a face."""
-    centre_px = (np.array(CROP_SIZE_PX) - 1) / 2
     turn_deg, zoom, shift_px = (16, 0.2, 4) if wildly else (3.5, 0.08, 1.8)
-    slip: Array = cv2.getRotationMatrix2D(centre_px.tolist(), rng.normal(0, turn_deg), rng.lognormal(0.03, zoom))
+    slip: Array = cv2.getRotationMatrix2D(CROP_MIDDLE_PX.tolist(), rng.normal(0, turn_deg), rng.lognormal(0.03, zoom))
     slip[:, 2] += rng.normal(0, shift_px, 2)
     if wildly and rng.random() < 0.5:
         slip[0] = [0, 0, CROP_SIZE_PX[0] - 1] - slip[0]
@@ -38,13 +37,12 @@ def degrade(rng: np.random.Generator, fine: Array) -> Array:
         blur_px[rng.integers(2)] *= 2  # motion
     seen = cv2.resize(cv2.GaussianBlur(fine, (0, 0), blur_px[0], sigmaY=blur_px[1]), size_px)
 
-    levels = (np.arange(256, dtype="f4") / 255) ** rng.lognormal(0, 0.3)
+    levels = LEVELS ** rng.lognormal(0, 0.3)
     haze = rng.uniform(0, 0.3) if rng.random() < 0.4 else 0
     tone = cv2.LUT(seen, (255 * (haze + levels * (1 - haze))).astype("f4"))
-    grey = np.tile([0.11, 0.59, 0.3], (3, 1))
     saturation = 0 if rng.random() < 0.12 else rng.uniform(0.4, 1.3)
     mix = (
-        (grey + saturation * (np.eye(3) - grey)) * rng.lognormal(-0.1, 0.3) * rng.lognormal(0, 0.1 * saturation, (3, 1))
+        (GREY + saturation * (np.eye(3) - GREY)) * rng.lognormal(-0.1, 0.3) * rng.lognormal(0, 0.1 * saturation, (3, 1))
     )
     shading = cv2.resize(
         rng.lognormal(0, rng.uniform(0, 0.22), (3, 4)).astype("f4"), size_px, interpolation=cv2.INTER_CUBIC
