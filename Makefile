@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP_INSTALL = bin/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint reference peers firefox everything
+.PHONY: demo test lint reference peers firefox rtsp everything
 
 demo: .venv/.installed
 	.venv/bin/gazepipe demo
@@ -27,8 +27,10 @@ peers: .venv-peers/.installed .venv-mediapipe/.installed .venv-psychopy/.install
 
 firefox: .venv-firefox/.installed
 
+rtsp: .venv-rtsp/.installed
+
 # With this, and the system packages in .ci/run, no test skips.
-everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers peers firefox
+everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers peers firefox rtsp
 
 .venv/.installed: pyproject.toml $(wildcard build_backend/*.py)
 	$(PYTHON) -m venv .venv
@@ -67,6 +69,10 @@ everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers
 
 .venv-firefox/.installed:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-firefox --channel conda-forge firefox geckodriver
+	touch $@
+
+.venv-rtsp/.installed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-rtsp --channel conda-forge mediamtx
 	touch $@
 
 .venv-transports/.installed:

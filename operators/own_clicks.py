@@ -3,10 +3,11 @@
 X11 does not say who made a click, so the pointer leaves the time of its last one on a file.
 """
 
-import time
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from ..pipeline.clock import unix_now
 
 DOUBT_S = 1.0  # a click this near to one of ours is taken for ours
 
@@ -21,4 +22,4 @@ def announce_click() -> None:
 
 
 def just_clicked() -> bool:
-    return _mark().exists() and abs(time.time() - _mark().stat().st_mtime) < DOUBT_S
+    return _mark().exists() and abs(unix_now() - _mark().stat().st_mtime) < DOUBT_S

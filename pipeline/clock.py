@@ -1,9 +1,25 @@
-"""Relates other clocks to this process's `time.perf_counter`: a file's, and another machine's."""
+"""Reads the time of day, and relates a file's clock or another machine's to this process's `time.perf_counter`."""
 
+import sys
+import time
 from collections import deque
 from time import perf_counter
 
 TRIPS_KEPT = 150
+
+if sys.platform == "win32" and sys.version_info < (3, 13):
+    import ctypes
+
+    TICKS_PER_S, TICKS_AT_1970 = 10**7, 116_444_736 * 10**9  # Windows counts from 1601
+
+    def unix_now() -> float:
+        """Returns seconds since 1970. Here `time.time` steps by 15.6 ms, so it asks as Python 3.13 does."""
+        ticks = ctypes.c_uint64()
+        ctypes.windll.kernel32.GetSystemTimePreciseAsFileTime(ctypes.byref(ticks))
+        return (ticks.value - TICKS_AT_1970) / TICKS_PER_S
+
+else:
+    unix_now = time.time  # noqa: TID251
 
 
 class Pacer:

@@ -40,8 +40,9 @@ class Network(ExitStack):
         self._start("wirefilter", "-v", f"{switch}:tap://tapfar", "-d", str(delay_ms), "-l", str(loss_percent))
         time.sleep(0.3)
 
-    def cut(self):
-        rules = "table bridge cut { chain traffic { type filter hook forward priority 0; policy drop; }; }\n"
+    def cut(self, match=""):
+        """Drops all traffic, or that which nftables' words match."""
+        rules = f"table bridge cut {{ chain traffic {{ type filter hook forward priority 0; {match} drop; }}; }}\n"
         subprocess.run([*self.on("wire"), "nft", "-f", "-"], input=rules, text=True, check=True)
 
     def heal(self):

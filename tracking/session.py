@@ -24,6 +24,7 @@ from ..operators.messages import Eyes, Gaze, Surface
 from ..operators.requests import LOOK_TIMEOUT_S, Request
 from ..operators.sinks.row import GazePoint, gaze_point
 from ..pipeline import InputError, RunError
+from ..pipeline.clock import unix_now
 from ..pipeline.codec import from_plain
 from ..pipeline.errors import WAKE_S
 from ..pipeline.packet import Packet
@@ -145,7 +146,7 @@ class Session:
 
     def mark(self, label: str, unix_time: float | None = None) -> None:
         """Stores a label with the gaze, at the time of this call or at an earlier reading of `time.time()`."""
-        now = time.time()
+        now = unix_now()
         self._check()
         if not (text := label_text(label)):
             raise InputError(f"A marker's label must be text of 1 to {MAX_LABEL_CHARACTERS} characters.")

@@ -66,7 +66,7 @@ def _measure(given: str) -> tuple[str, str]:
                 times_s.append(capture.time_s)
             if time.perf_counter() > ends_s:
                 break
-        raw = isinstance(source, Camera) and not source.compressed
+        raw = isinstance(source, Camera) and source.uncompressed
     times_s = [time_s for time_s in times_s if time_s >= times_s[0] + WARM_UP_S]
     if frame is None or len(set(times_s)) < 2:
         raise InputError("It opened, but sent almost nothing. Plug it in again, or check the network.")

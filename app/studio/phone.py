@@ -21,7 +21,7 @@ from ...operators.sinks.websocket.site import serving
 from ...operators.sources.base import NO_CAMERA, RETRY_S, FrameSource
 from ...operators.sources.decoding import MAX_SIDE_PX
 from ...pipeline import Capture, InputError
-from ...pipeline.clock import ClockOffset
+from ...pipeline.clock import ClockOffset, unix_now
 from ...pipeline.event_loop import in_background
 from .certificate import secure_context
 from .guard import MAX_UPLOAD_BYTES, guarded_site
@@ -70,9 +70,9 @@ class Phone(FrameSource):
             try:
                 jpeg, time_s = self._jpegs.get(timeout=RETRY_S)
             except Empty:
-                yield Capture(NO_CAMERA, time.perf_counter(), time.time())
+                yield Capture(NO_CAMERA, time.perf_counter(), unix_now())
             else:
-                yield self.capture(_decode(jpeg), time_s, time.time() - (time.perf_counter() - time_s))
+                yield self.capture(_decode(jpeg), time_s, unix_now() - (time.perf_counter() - time_s))
 
     def close(self) -> None:
         self._held.close()

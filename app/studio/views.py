@@ -1,13 +1,13 @@
 """Turns the studio's state into what a page draws. pages/types.d.ts has the same shapes."""
 
 import math
-import time
 from collections.abc import Iterable
 from typing import Any, Literal
 
 from ...calibration.patterns import PATTERNS
 from ...operators.messages import IRIS_TOO_SMALL, Face, Frame, Gaze, Surface
 from ...pipeline import InputError, Missing
+from ...pipeline.clock import unix_now
 from ...pipeline.runtime.measure import WARM_UP_FRAMES, summarise
 from ...tracking.live.camera_pool import PHONE
 from ...tracking.live.workspace import Workspace
@@ -30,7 +30,7 @@ def view(workspace: Workspace, parts: Iterable[Part], screen: Surface | None = N
         "failure": failure,
         "profile": workspace.profile_name,
         "wrong_screen": _wrong_screen(workspace, screen),
-        "recording_s": recording and time.time() - recording.started_unix,
+        "recording_s": recording and unix_now() - recording.started_unix,
         "notice": workspace.notice,
         "revision": workspace.revision,
     }

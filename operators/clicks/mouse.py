@@ -1,4 +1,3 @@
-import time
 from collections import deque
 from contextlib import ExitStack
 from typing import Any
@@ -6,6 +5,7 @@ from typing import Any
 from pydantic import PositiveInt
 
 from ...pipeline import InputError, Operator, Stamp
+from ...pipeline.clock import unix_now
 from ..desktop import open_desktop
 from ..messages import Click
 from ..own_clicks import just_clicked
@@ -41,7 +41,7 @@ class Mouse(Operator):
         self._held.close()
 
     def _hear(self, x_px: int, y_px: int, button: Any, pressed: bool) -> None:
-        screen, now = self._screen, time.time()
+        screen, now = self._screen, unix_now()
         x, y = (x_px - screen.x + 0.5) / screen.width, (y_px - screen.y + 0.5) / screen.height
         if button.name != "left" or just_clicked() or not (0 <= x <= 1 and 0 <= y <= 1):
             self._press = None

@@ -6,6 +6,7 @@ import time
 from collections import deque
 
 from ...pipeline import Stamp
+from ...pipeline.clock import unix_now
 from .marker import MAX_AGE_S, MAX_LABEL_CHARACTERS, Marker, label_text
 
 QUIET_S, MAX_DRAIN_S = 0.25, 1.5  # ZeroMQ tries to connect again within 0.2 s
@@ -19,11 +20,11 @@ class Inbox:
     def __init__(self) -> None:
         self._arrived: deque[tuple[str, float]] = deque()
         self._stamp: Stamp | None = None
-        self._opened_unix = time.time()
+        self._opened_unix = unix_now()
 
     def post(self, label: object, unix_time: object = None) -> None:
         """Without a time, or with one that is yet to come, the marker happened now. A bad one draws a warning."""
-        now = time.time()
+        now = unix_now()
         if not (text := label_text(label)):
             log.warning("Skipped a marker: its label must be text of 1 to %d characters.", MAX_LABEL_CHARACTERS)
         elif isinstance(unix_time, int | float) and now - MAX_AGE_S < unix_time < math.inf:

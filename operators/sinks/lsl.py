@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import NonNegativeFloat
 
 from ...pipeline import InputError, Missing, Stamp
+from ...pipeline.clock import unix_now
 from ..extras import needing
 from ..markers.marker import Marker
 from ..messages import Gaze
@@ -119,7 +120,7 @@ class Lsl(Server):
                     except self._lsl.util.LostError:
                         break
                     if sample:
-                        self._inbox.post(sample[0], time.time() + at_s - self._lsl.local_clock())
+                        self._inbox.post(sample[0], unix_now() + at_s - self._lsl.local_clock())
 
 
 def _keep_to_loopback(description: str) -> None:

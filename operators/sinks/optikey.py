@@ -1,9 +1,9 @@
 import socket
-import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 
 from ...pipeline import Missing, Operator, Stamp
+from ...pipeline.clock import unix_now
 from ..messages import Gaze
 from .row import on_surface
 from .server import LOOPBACK, Port, age_s
@@ -27,7 +27,7 @@ class Optikey(Operator):
         if isinstance(gaze := on_surface(gaze, self.surface), Missing):
             return
         # OptiKey reads the time as .NET does, in local time from the year 1, and drops points that seem old.
-        time_ms = (datetime.fromtimestamp(time.time() - age_s(stamp)) - datetime.min) // timedelta(milliseconds=1)
+        time_ms = (datetime.fromtimestamp(unix_now() - age_s(stamp)) - datetime.min) // timedelta(milliseconds=1)
         # It reads decimals by the user's locale, so these are whole numbers.
         x_px, y_px = (round(self.origin_px[axis] + gaze.point[axis] * gaze.surface.size_px[axis]) for axis in (0, 1))
         with suppress(BlockingIOError, ConnectionResetError):  # Windows raises the second while OptiKey is closed

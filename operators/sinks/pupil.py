@@ -12,6 +12,7 @@ import zmq
 from pydantic import Field
 
 from ...pipeline import Missing, Stamp
+from ...pipeline.clock import unix_now
 from ...pipeline.codec import MALFORMED, pack
 from ...pipeline.event_loop import in_background
 from ...pipeline.publisher import answering, serving
@@ -148,7 +149,7 @@ class Pupil(Server, Requester):
             if (topic := parts[0].decode()).startswith(("annotation", "notify.annotation")):
                 at_s = message.get("timestamp")
                 self._inbox.post(
-                    message.get("label"), time.time() + at_s - self._now_s() if isinstance(at_s, int | float) else None
+                    message.get("label"), unix_now() + at_s - self._now_s() if isinstance(at_s, int | float) else None
                 )
             if not topic.startswith(("gaze", "surfaces")):
                 self._send(parts[:2])

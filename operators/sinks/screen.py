@@ -1,6 +1,5 @@
 import itertools
 import os
-import time
 from contextlib import closing
 from pathlib import Path
 from threading import Event, Thread
@@ -12,6 +11,7 @@ from pydantic import Field, PositiveInt
 from ...formats.run_record import record_output
 from ...formats.video import VideoWriter
 from ...pipeline import InputError, Missing, RunError, Stamp
+from ...pipeline.clock import unix_now
 from ...pipeline.files import Kind, Output, head_of
 from ..extras import needing
 from ..messages import Gaze
@@ -71,12 +71,12 @@ class Screen(FileSink):
         try:
             with mss.MSS() as desktop, closing(VideoWriter(path, size_px, ENCODING, COMMENT)) as video:
                 for count in itertools.count():
-                    started_unix = time.time()
+                    started_unix = unix_now()
                     # The first picture stands for the time since the gaze clock's zero, where players start.
                     video.write(
                         np.asarray(desktop.grab(self._region))[..., :3], count and started_unix - self._zero_unix
                     )
-                    if self._stop.wait(started_unix + 1 / self.rate_hz - time.time()):
+                    if self._stop.wait(started_unix + 1 / self.rate_hz - unix_now()):
                         return
         except Exception as error:
             self._failure = error

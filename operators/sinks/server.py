@@ -1,13 +1,13 @@
 """What the sinks that speak other trackers' protocols share. They listen on loopback only: none has a password."""
 
 import socket
-import time
 from contextlib import ExitStack
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from ...pipeline import InputError, Operator, Stamp
+from ...pipeline.clock import unix_now
 from ..markers.inbox import Inbox
 from ..markers.marker import Marker
 
@@ -18,7 +18,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 def age_s(stamp: Stamp) -> float:
     """Gives the time since capture. A file that is not played in real time has no such moment."""
-    return 0 if stamp.unix_time is None else time.time() - stamp.unix_time
+    return 0 if stamp.unix_time is None else unix_now() - stamp.unix_time
 
 
 class Server(Operator):

@@ -1,12 +1,13 @@
 import logging
 import time
 from collections.abc import Iterator
-from threading import Lock
+from threading import Lock, Thread
 
 import cv2
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from ...pipeline import Capture, InputError
+from ...pipeline.clock import unix_now
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
 from .devices import BACKEND, UNPLUGGED, Device, find_camera, list_cameras, name_of, why_dark
@@ -15,6 +16,8 @@ MJPEG = cv2.VideoWriter.fourcc(*"MJPG")
 BUFFERS = 2  # with one, V4L2 has none to fill while we decode, and skips every other frame
 TRIES = 3  # a damaged picture is no reason to reconnect
 log = logging.getLogger("gazepipe")
+# DirectShow's captures of one number share their buffers, so that releasing a second would free those of the first.
+_holders: dict[int, cv2.VideoCapture] = {}
 
 
 class Camera(FrameSource):
@@ -34,8 +37,9 @@ class Camera(FrameSource):
     """Whether to wait for a camera that is absent at the start. It is true in a run with the pointer."""
 
     @property
-    def compressed(self) -> bool:
-        return self._device.get(cv2.CAP_PROP_FOURCC) == MJPEG
+    def uncompressed(self) -> bool:
+        """Whether it is known to send something other than MJPEG. AVFoundation chooses for itself, and never says."""
+        return BACKEND != cv2.CAP_AVFOUNDATION and self._device.get(cv2.CAP_PROP_FOURCC) != MJPEG
 
     def open(self) -> None:
         self._device, self._in_use = cv2.VideoCapture(), Lock()
@@ -43,7 +47,6 @@ class Camera(FrameSource):
         self._name = name_of(self.identity) if self.identity else f"Camera {self.number}"
         self._others: set[str] | None = None
         if (fault := self._start()) and not self.wait:
-            self._device.release()
             raise InputError(f"{self._name} cannot be opened: {fault}")
 
     def read(self) -> Iterator[Capture[Frame]]:
@@ -54,29 +57,47 @@ class Camera(FrameSource):
                 self.trouble = ""
                 yield capture
             else:
-                yield Capture(NO_CAMERA, time.perf_counter(), time.time())
+                yield Capture(NO_CAMERA, time.perf_counter(), unix_now())
                 with self._in_use:
                     self._reconnect()
 
     def close(self) -> None:
         # A stalled camera holds its reader for ten seconds, and releasing it meanwhile would free memory in use.
-        if not self._in_use.locked():
-            self._device.release()
+        if self._in_use.locked():
+            Thread(target=self._release_when_idle, daemon=True).start()
+        else:
+            self._release_when_idle()
+
+    def _release_when_idle(self) -> None:
+        with self._in_use:
+            self._release()
+
+    def _release(self) -> None:
+        self._device.release()
+        for number, holder in _holders.copy().items():
+            if holder is self._device:
+                del _holders[number]
 
     def _take(self) -> Capture[Frame] | None:
         for _ in range(TRIES):
             if not self._device.grab():
+                if BACKEND == cv2.CAP_AVFOUNDATION:  # it waits only a second, and a camera may take longer to wake
+                    continue
                 break
-            now = time.perf_counter(), time.time()  # before decoding, which is slow
-            decoded, image = self._device.retrieve()
+            now = time.perf_counter(), unix_now()  # before decoding, which is slow
+            try:
+                decoded, image = self._device.retrieve()
+            except cv2.error:  # V4L2 hands even an empty buffer to the JPEG decoder
+                return self.capture(None, *now)
             if BACKEND == cv2.CAP_DSHOW:  # it waits for the frame in `retrieve`
-                now = time.perf_counter(), time.time()
+                now = time.perf_counter(), unix_now()
             if decoded:
-                return self.capture(image, *now)
+                is_grey = image is not None and image.ndim == 2  # DirectShow leaves it so
+                return self.capture(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if is_grey else image, *now)
         return None
 
     def _reconnect(self) -> None:
-        self._device.release()
+        self._release()
         if (fault := self._start()) and (trouble := f"{self._name} has stopped: {fault}") != self.trouble:
             self.trouble = trouble
             log.warning(trouble)
@@ -90,7 +111,10 @@ class Camera(FrameSource):
             if not (found := self._find(self._identity)):
                 return UNPLUGGED
             number, self._identity = found
+        if BACKEND == cv2.CAP_DSHOW and _holders.setdefault(number, self._device) is not self._device:
+            return "it is busy. Stop the other run that this program has on it."
         if not ((opened := self._connect(number)) and self._take()):
+            self._release()
             return why_dark(number, opened=opened)
         self._others = None
         return ""
@@ -110,7 +134,7 @@ class Camera(FrameSource):
         self._device.set(cv2.CAP_PROP_FRAME_WIDTH, self.width_px)
         self._device.set(cv2.CAP_PROP_FRAME_HEIGHT, self.height_px)
         self._device.set(cv2.CAP_PROP_FPS, self.fps)
-        if not self.compressed:  # DirectShow forgets the format when the rate is set
+        if self.uncompressed:  # DirectShow forgets the format when the rate is set
             self._device.set(cv2.CAP_PROP_FOURCC, MJPEG)
         self._device.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
         return True

@@ -1,6 +1,5 @@
 """Writes a recording as its frames arrive, so that it opens whenever the writing stops."""
 
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import asdict
@@ -15,6 +14,7 @@ from ruamel.yaml import YAML
 from ...formats.growing import table_lines
 from ...formats.video import VideoWriter
 from ...pipeline import Capture
+from ...pipeline.clock import unix_now
 from ...pipeline.files import replacing
 from ..messages import Click, Frame, Surface, Target
 from .recording_format import CLICKS_FILE, DESCRIPTION_FILE, TARGETS_FILE, VERSION, read_description
@@ -70,7 +70,7 @@ class Track:
                 if isinstance(frame := capture.value, Frame) and frame.lens.size_px != self._size_px:
                     self.failure = "The camera's picture changed its size. Start a new recording."
                     break
-                unix_time = capture.unix_time or time.time()
+                unix_time = capture.unix_time or unix_now()
                 # A source's clock may be another machine's, or start again, so ours ties it in and measures the gap.
                 if zero_s is None or capture.time_s - zero_s < t:
                     zero_s = capture.time_s - t - max(0, unix_time - last_unix)
@@ -90,7 +90,7 @@ class RecordingWriter:
 
     def __init__(self, folder: Path, surface: Surface, firsts: Mapping[str, Frame], *, guessed: bool = False) -> None:
         folder.mkdir(mode=0o700, parents=True)
-        self.folder, self.started_unix = folder, time.time()
+        self.folder, self.started_unix = folder, unix_now()
         self._targets: dict[float, Target | None] = {}
         self._guess = surface if guessed else None
         self.tracks = {name: Track(folder, name, frame, self.started_unix) for name, frame in firsts.items()}

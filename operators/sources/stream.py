@@ -7,7 +7,7 @@ from av.container import InputContainer
 from pydantic import PositiveFloat
 
 from ...pipeline import Capture, InputError
-from ...pipeline.clock import Pacer
+from ...pipeline.clock import Pacer, unix_now
 from ...pipeline.errors import url_host
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
@@ -67,7 +67,7 @@ class Stream(FrameSource):
             if not self.trouble:
                 self.trouble = f"Lost {self._name}: {reason}. Check the camera and the network. Trying again."
                 log.warning(self.trouble)
-            yield Capture(NO_CAMERA, time.perf_counter(), time.time())
+            yield Capture(NO_CAMERA, time.perf_counter(), unix_now())
             time.sleep(RETRY_S)
 
     def close(self) -> None:
@@ -79,7 +79,8 @@ class Stream(FrameSource):
         return f"the {stream_name(self.url)}"
 
     def _connect(self) -> InputContainer:
-        options = BOUNDED | {"analyzeduration": "200000"}
+        # A firewall drops RTSP's usual UDP without a word. A camera that refuses TCP is still tried over UDP.
+        options = BOUNDED | {"analyzeduration": "200000", "rtsp_flags": "prefer_tcp"}
         return av.open(self.url, timeout=self.timeout_s, options=options)
 
     def _frames(self, container: InputContainer) -> Iterator[Capture[Frame]]:
@@ -90,5 +91,5 @@ class Stream(FrameSource):
                 log.warning("Pictures are coming again on %s.", self._name)
             if container.duration and frame.time is not None:  # a file on a server would arrive all at once
                 time.sleep(pacer.delay_s(frame.time))
-            now = time.perf_counter(), time.time()
+            now = time.perf_counter(), unix_now()
             yield self.capture(upright(frame, container.streams.video[0], self._name), *now)

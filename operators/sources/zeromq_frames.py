@@ -11,6 +11,7 @@ import zmq
 from pydantic import BaseModel, Field, FiniteFloat
 
 from ...pipeline import Capture, InputError
+from ...pipeline.clock import unix_now
 from ...pipeline.codec import MALFORMED
 from ...pipeline.publisher import serving
 from ...pipeline.sockets import MAX_MESSAGE_BYTES, Keys
@@ -51,7 +52,7 @@ class ZeromqFrames(FrameSource):
         while not self.stopping:
             if not self._socket.poll(POLL_MS):
                 continue
-            time_s, unix_time = time.perf_counter(), time.time()
+            time_s, unix_time = time.perf_counter(), unix_now()
             try:
                 message = Message.model_validate(msgpack.unpackb(self._socket.recv()))
                 if message.end:

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from ..clock import ClockOffset
+from ..clock import ClockOffset, unix_now
 
 
 class Ping(NamedTuple):
@@ -25,10 +25,10 @@ class PeerClock:
     def ping(self) -> Ping:
         now_s = time.perf_counter()
         echo_s, received_s = self._last or (None, now_s)
-        return Ping(now_s, time.time(), echo_s, now_s - received_s)
+        return Ping(now_s, unix_now(), echo_s, now_s - received_s)
 
     def receive(self, ping: Ping) -> None:
-        now_s, unix_time = time.perf_counter(), time.time()
+        now_s, unix_time = time.perf_counter(), unix_now()
         self._last = ping.sent_s, now_s
         if ping.echo_s is not None and now_s - ping.echo_s >= ping.held_s:  # or else it echoes an earlier boot
             self._estimate.add_outbound(ping.echo_s, ping.sent_s - ping.held_s)

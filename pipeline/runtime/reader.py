@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from threading import Condition, Event, Thread
 from typing import Any
 
-from ..clock import Pacer
+from ..clock import Pacer, unix_now
 from ..errors import WAKE_S
 from ..graph import Node
 from ..operator import Capture, Missing, Source
@@ -90,7 +90,7 @@ class SourceReader:
                     self._stop.wait(self._pacer.delay_s(capture.time_s))
                     waited_s = time.perf_counter() - span_s[1]
                     span_s = span_s[0] + waited_s, span_s[1] + waited_s
-                    capture = replace(capture, unix_time=time.time())  # noqa: PLW2901
+                    capture = replace(capture, unix_time=unix_now())  # noqa: PLW2901
                 yield Arrival(capture, number, span_s)
                 if self._stop.is_set():
                     return

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import closing
 from itertools import islice
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from gazepipe.operators.sources import camera, devices
 from gazepipe.operators.sources.camera import MJPEG, Camera
 from gazepipe.pipeline import Missing
 from tests.app.studio.machine import Machine
+from tests.support import sample_frames, wait_until
 
 
 @pytest.fixture
@@ -54,7 +56,8 @@ def webcam(tmp_path, monkeypatch):
     # Other systems' cameras are listed by this package, which is not installed on Linux.
     listed = SimpleNamespace(index=0, name="Desk Cam", vid=0x46D, pid=0x825, path="usb#1")
     monkeypatch.setitem(sys.modules, "cv2_enumerate_cameras", SimpleNamespace(enumerate_cameras=lambda _: [listed]))
-    monkeypatch.setattr(camera, "RETRY_S", 0)
+    for name, value in {"RETRY_S": 0, "BACKEND": cv2.CAP_V4L2, "_holders": {}}.items():
+        monkeypatch.setattr(camera, name, value)
     monkeypatch.setattr(cv2, "VideoCapture", Capture)
     return Capture
 
@@ -128,13 +131,52 @@ def test_a_camera_is_followed_to_another_number_and_port_and_never_taken_for_its
 
 def test_a_stalled_camera_is_not_released_under_its_reader(webcam):
     (source := Camera()).open()
-    released = []
-    webcam.release = lambda _: released.append(True)
-    webcam.grab = lambda _: source.close() is None  # as if the run ended meanwhile
+    calls = []
+
+    def stall(_):
+        source.close()  # as if the run ended meanwhile
+        time.sleep(0.1)
+        calls.append("grabbed")
+        return True
+
+    webcam.grab, webcam.release = stall, lambda _: calls.append("released")
     next(source.read())
-    assert not released
-    source.close()
-    assert released
+    wait_until(lambda: len(calls) == 2)
+    assert calls == ["grabbed", "released"]
+
+
+def test_directshow_never_has_two_captures_of_one_camera(webcam, monkeypatch):
+    monkeypatch.setattr(camera, "BACKEND", cv2.CAP_DSHOW)
+    (first := Camera()).open()
+    with monkeypatch.context() as patch:
+        patch.setattr(webcam, "open", lambda *_: pytest.fail("it would share the first one's buffers"))
+        with pytest.raises(InputError, match="it is busy"):
+            Camera().open()
+    first.close()
+    Camera().open()
+
+
+def test_an_empty_buffer_costs_one_frame(webcam):
+    (source := Camera()).open()
+    jpegs = iter([np.zeros(0, np.uint8), cv2.imencode(".jpg", np.zeros((48, 64, 3), np.uint8))[1]])
+    webcam.retrieve = lambda _: (True, cv2.imdecode(next(jpegs), cv2.IMREAD_COLOR))  # as OpenCV does for V4L2
+    empty, whole = islice(source.read(), 2)
+    assert (empty.value, whole.value.image.shape) == (Missing("unreadable"), (48, 64, 3))
+
+
+def test_a_grey_camera_is_tracked(webcam):
+    grey = cv2.cvtColor(sample_frames(count=1)[0], cv2.COLOR_BGR2GRAY)
+    webcam.retrieve, webcam.period_s = lambda _: (True, grey), 0.03
+    with closing(Tracker().track(0)) as points:
+        assert [point.status for point in islice(points, 12)][-1] == "ok"
+
+
+def test_a_mac_camera_may_be_slow_to_wake_and_never_names_its_format(webcam, monkeypatch):
+    monkeypatch.setattr(camera, "BACKEND", cv2.CAP_AVFOUNDATION)
+    grabs = iter([False, False, True])
+    webcam.grab, webcam.get = lambda _: next(grabs), lambda *_: 0
+    (source := Camera()).open()
+    assert not source.uncompressed
 
 
 def test_the_doctor_finds_a_slow_camera_and_a_damaged_profile(webcam, monkeypatch, tmp_path, capsys):

@@ -12,7 +12,7 @@ from reactivex import Subject
 
 from ...operators.messages import Frame
 from ...pipeline import Capture, InputError, RunError, Source
-from ...pipeline.clock import Pacer
+from ...pipeline.clock import Pacer, unix_now
 from ...pipeline.graph import Node
 from ...pipeline.runtime.stage import blaming, opened
 
@@ -72,7 +72,7 @@ class SharedSource:
         pacer = Pacer()
         for capture in captures:
             self._stop.wait(pacer.delay_s(capture.time_s))
-            yield replace(capture, time_s=pacer.due_s(capture.time_s), unix_time=time.time())
+            yield replace(capture, time_s=pacer.due_s(capture.time_s), unix_time=unix_now())
 
 
 class SharedSourceProxy(Source[Frame]):

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from gazepipe.app.cli.main import main
-from gazepipe.operators.sources import devices
+from gazepipe.operators.sources import camera, devices
 from tests.app.studio.actors import CAMERA_DELAY_S, REACTION_S, frames_by_target, rendered_target, serving, swaying
 
 FPS = 12
@@ -129,6 +129,7 @@ def install(folder, put=setattr):
 
     for name, value in {"SYSTEM": "linux", "DEVICES": folder / "dev", "DESCRIPTIONS": folder / "sys"}.items():
         put(devices, name, value)
+    put(camera, "BACKEND", cv2.CAP_V4L2)
     put(cv2, "VideoCapture", Capture)
 
 

@@ -188,7 +188,7 @@ def test_a_clock_offset_comes_from_the_quickest_exchange(monkeypatch):
     for asked_s, out_s, back_s in ((10, 0.002, 0.3), (11, 0.002, 0.002), (12, 0.2, 0.002)):
         replied_s = asked_s + out_s + 0.05
         monkeypatch.setattr(time, "perf_counter", lambda now_s=replied_s + back_s: now_s)
-        monkeypatch.setattr(time, "time", lambda: 9000 + time.perf_counter())
+        monkeypatch.setattr("gazepipe.pipeline.distributed.peer_clock.unix_now", lambda: 9000 + time.perf_counter())
         clock.receive(Ping(replied_s + 500, replied_s + 8997, asked_s, 0.05))
     assert (clock.offset_s, clock.unix_offset_s) == pytest.approx((-500, 3))
 
