@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -18,7 +19,7 @@ from gazepipe.formats.profile import Profile
 from gazepipe.operators.pointer.layout import TABS, Box
 from gazepipe.tracking.autostart import start_at_login
 from tests.operators.pointer.lockstep import graph_for, result_in
-from tests.operators.pointer.user import FPS, PX_PER_DEG
+from tests.operators.pointer.user import PX_PER_DEG
 from tests.support import COMMAND, ENVIRONMENT, desktop, need, rows, wait_until
 
 MONITOR = Box(0, 0, 1920, 1080)
@@ -87,42 +88,18 @@ def photograph(name):
             screen.shot(mon=-1, output=f"{folder}/{name}.png")
 
 
-def within(limit_s, user, condition):
-    """Rests until a real program has done something, or the time is up."""
-    deadline_s = time.monotonic() + limit_s
-    while not (result := condition()) and time.monotonic() < deadline_s:
-        time.sleep(0.1)
-        yield from user.stay(1 / FPS)
-    return result
-
-
-def patiently(user, condition):
-    result = yield from within(60, user, condition)
-    assert result, "it never happened"
-    return result
-
-
-def until_it_works(user, attempt, condition):
-    """One click in twenty may miss a small target, and a person then tries again."""
-    for _ in range(3):
-        yield from attempt()
-        if (yield from within(15, user, condition)):
-            return
-    raise AssertionError("three tries missed")
-
-
-def follow_dots(user):
-    return user.follow_dots(lambda: time.sleep(1 / FPS if "Working" in user.view.note else 0))
+def let_openbox_catch_up():
+    """It takes events in order, so once it has answered this one, it has passed on or acted on each click before."""
+    count = int(call("xdotool", "get_num_desktops")) % 2 + 1
+    call("xdotool", "set_num_desktops", count)
+    wait_until(lambda: int(call("xdotool", "get_num_desktops")) == count)
 
 
 def window(title):
     """Returns the place of the window with that title, less its frame, if it has the focus."""
-    if title in call("xdotool", "getactivewindow", "getwindowname"):
-        lines = call("xwininfo", "-id", call("xdotool", "getactivewindow").strip()).splitlines()
-        return Box(
-            *(int(line.split()[-1]) for line in lines if line.split()[:1] in (["Absolute"], ["Width:"], ["Height:"]))
-        )
-    return None
+    about = (active := call("xdotool", "getactivewindow").strip()) and call("xwininfo", "-id", active)
+    place = re.search(rf"(?s){title}.*?X: +(-?\d+).*?Y: +(-?\d+).*Width: (\d+).*Height: (\d+)", about)
+    return place and Box(*map(int, place.groups()))
 
 
 def green_px():
@@ -139,21 +116,23 @@ def target_program():
     with subprocess.Popen([sys.executable, Path(__file__).with_name("targets.py")], **pipes) as program:
 
         def place(point_px):
+            let_openbox_catch_up()
             print(int(point_px.real), int(point_px.imag), file=program.stdin, flush=True)
             return [line.strip() for line in iter(program.stdout.readline, "placed\n")]
 
+        place(0j)  # by when its window is up
         yield place
 
 
 def only_look(user, _):
-    yield from follow_dots(user)
+    yield from user.follow_dots()
     with target_program() as place:
         place(900 + 500j)
         yield from user.read(READING_S, 20, 1900)
         yield from user.look_as_people_did()
         by_looking = place(900 + 500j)
         yield from user.click(900 + 500j, find=green_px)
-        return by_looking, (yield from patiently(user, lambda: place(900 + 500j)))
+        return by_looking, place(900 + 500j)
 
 
 def test_a_real_program_gets_no_click_from_reading_or_from_real_gaze(shared, computer):
@@ -163,7 +142,7 @@ def test_a_real_program_gets_no_click_from_reading_or_from_real_gaze(shared, com
 
 
 def hit_targets(user, _):
-    notes, trials = (yield from follow_dots(user)), []
+    notes, trials = (yield from user.follow_dots()), []
     with target_program() as place:
         while len(trials) < TRIALS:
             target_px = complex(*user.random.integers(12, (1908, 1068)))
@@ -186,18 +165,25 @@ def test_24_pixel_targets_are_hit_95_times_in_100_in_under_6_s_each(computer):
     assert sum(said == ["hit"] and duration_s < 6 for said, duration_s, *_ in trials) >= 0.95 * TRIALS
 
 
+def opens_menu(user):
+    """Looks at the tab with no bias, which could make up for a nudge or add to it."""
+    yield from user.turn_to(MONITOR.middle)
+    yield from user.turn_to(MONITOR.part(TABS[1]).middle, biased=False, delay_s=1)
+    return (yield from user.stay(5, lambda: bool(user.view.tiles)))
+
+
 def first_day(user, home):
     yield from user.stay(5, status="no_camera")
     photograph("no-camera")
     yield from user.stay(1)
     photograph("greeting")
-    notes = yield from follow_dots(user)
+    notes = yield from user.follow_dots()
 
-    def open_editor():
-        yield from user.click(500 + 300j, "Right-click")
-        yield from user.click(complex(*mouse_px()) + 40 + 12j)  # the first entry of the menu that opened there
-
-    yield from until_it_works(user, open_editor, lambda: window("Mousepad"))
+    yield from user.click(500 + 300j, "Right-click")
+    let_openbox_catch_up()
+    time.sleep(0.5)  # its menu ignores a click in its first 0.2 s
+    yield from user.click(complex(*mouse_px()) + 40 + 12j)  # the first entry of the menu that opened there
+    wait_until(lambda: window("Mousepad"))
     yield from user.choose("menu")
     photograph("menu")
     yield from user.choose("Keyboard", "More", "Shift", "a-m")
@@ -206,24 +192,24 @@ def first_day(user, home):
     yield from user.choose("More", "Ctrl")
     photograph("more")
     yield from user.choose("a-m", "n-z", "s")
-    yield from patiently(user, lambda: window("Save As"))
+    wait_until(lambda: window("Save As"))
     yield from user.type("note")
     yield from user.choose("More", "Enter", "Close")
-    yield from patiently(user, (home / "note").exists)
-    editor = yield from patiently(user, lambda: window("note"))
+    wait_until((home / "note").exists)
+    editor = wait_until(lambda: window("note"))
 
     user.slip_px = (-5 + 4j) * PX_PER_DEG
-    with pytest.raises(AssertionError, match="did not answer"):
-        yield from user.choose("menu")
+    assert not (yield from opens_menu(user)), "the nudge did no harm"
     yield from user.stay(3, status="blink")
     yield from user.stay(0.2)
     photograph("drift")
-    yield from follow_dots(user)
-    yield from user.choose("menu", "Settings", "Slower")
+    yield from user.follow_dots()
+    assert (yield from opens_menu(user)), "the correction did not help"
+    yield from user.choose("Settings", "Slower")
     photograph("settings")
     yield from user.choose("Close")
-    close_px = editor.at(1, 0) - (10 + 11j)
-    yield from until_it_works(user, lambda: user.click(close_px), lambda: not window("note"))
+    yield from user.click(editor.at(1, 0) - (10 + 11j))  # its close button
+    wait_until(lambda: not window("note"))
     return notes
 
 
@@ -268,12 +254,12 @@ def two_monitors(user, _):
         yield from user.click(target_px)
         return np.subtract(mouse_px(), (target_px.real, target_px.imag)).tolist()
 
-    notes = yield from follow_dots(user)
+    notes = yield from user.follow_dots()
     misses_px = [(yield from click(700 + 300j)), (yield from click(2500 + 800j)), (yield from click(1930 + 100j))]
     assert user.view.tabs[0].box.left > 3700
     user.slip_px = (4 + 4j) * PX_PER_DEG
     yield from user.stay(3, status="blink")
-    yield from follow_dots(user)
+    yield from user.follow_dots()
     misses_px += [(yield from click(700 + 300j)), (yield from click(2500 + 800j))]
 
     for name in ("left", "right"):
@@ -285,7 +271,10 @@ def two_monitors(user, _):
     yield from user.turn_to(640 + 360j)
     yield from user.stay(5)
     photograph("small")
-    return notes, [*misses_px, (yield from click(1000 + 100j))]
+    # The profile still has the right monitor, which takes any look beyond this one's edge.
+    assert (yield from user.dwell(user.view.tabs[0].box.at(0, 0.5), biased=False))
+    yield from user.aim(1000 + 100j)
+    return notes, [*misses_px, np.subtract(mouse_px(), (1000, 100)).tolist()]
 
 
 @pytest.mark.parametrize("computer", [(3840, 1080)], indirect=True)
@@ -304,14 +293,14 @@ CLICKS = [(x, y) for _ in range(3) for x in (0.15, 0.85, 0.35, 0.65) for y in (0
 
 
 def calibrate(user, _):
-    return (yield from follow_dots(user))
+    return (yield from user.follow_dots())
 
 
 def drift_then_click(user, home):
     before, user.slip_px = (home / "me.json").read_text(), (3 - 3j) * PX_PER_DEG
     yield from user.stay(1)
     yield from user.stay(3, status="blink")
-    yield from follow_dots(user)
+    yield from user.follow_dots()
     drift_was_saved, user.slip_px = (home / "me.json").read_text() != before, 0j
     yield from user.stay(30 - user.t)
     for x, y in CLICKS:

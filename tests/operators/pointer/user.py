@@ -25,6 +25,7 @@ class User:
         self.view, self.t, self.slip_px, self.random = View(), 0, 0j, np.random.default_rng(seed)
         self._noise_px, self._bias_px, self._gaze_px = noise_deg * PX_PER_DEG, bias_deg * PX_PER_DEG, 900 + 500j
         self._blink_s, self.size_px = BLINK_PERIOD_S, SCREEN.size_px
+        [self._each_frame] = self.random.spawn(1)  # so that a frame more or less leaves the later looks as they were
 
     def resize(self, *size_px):
         """The same screen now has this many pixels."""
@@ -39,8 +40,8 @@ class User:
                 return True
             self.t += 1 / FPS
             if self.t > self._blink_s + BLINK_S:
-                self._blink_s = self.t + self.random.uniform(0.5, 1.5) * BLINK_PERIOD_S
-            noise_px = complex(*self.random.normal(0, self._noise_px, 2))
+                self._blink_s = self.t + self._each_frame.uniform(0.5, 1.5) * BLINK_PERIOD_S
+            noise_px = complex(*self._each_frame.normal(0, self._noise_px, 2))
             yield status or ("blink" if self.t > self._blink_s else self._gaze_px + self.slip_px + noise_px)
         return until()
 
@@ -48,9 +49,9 @@ class User:
         yield from self.stay(delay_s)
         self._gaze_px = point_px + cmath.rect(self._bias_px * biased, self.random.uniform(0, math.tau))
 
-    def dwell(self, point_px, delay_s=REACTION_S):
+    def dwell(self, point_px, delay_s=REACTION_S, *, biased=True):
         """Looks there until the screen answers."""
-        yield from self.turn_to(point_px, delay_s=delay_s)
+        yield from self.turn_to(point_px, biased=biased, delay_s=delay_s)
         yield from self.stay(0.4)  # by when the last key has gone dark
         before = self.scene()
         return (yield from self.stay(5, lambda: self.scene() != before))
@@ -63,9 +64,7 @@ class User:
             # A double letter needs a look away, and a tab needs a jump.
             if tiles[0].box.distance(self._gaze_px) < (11 if tiles[0] in self.view.tabs else 1) * PX_PER_DEG:
                 yield from self.turn_to(900 + 500j)
-            if not (yield from self.dwell(tiles[0].box.middle)):  # a look's bias may miss, and a person looks again
-                yield from self.turn_to(complex(*self.size_px) / 2)
-                assert (yield from self.dwell(tiles[0].box.middle)), f"'{word}' did not answer"
+            assert (yield from self.dwell(tiles[0].box.middle)), f"'{word}' did not answer"
 
     def aim(self, target_px, find=None):
         """Dwells on the target, and on its picture in each lens. `find` searches the real screen for that."""
@@ -88,7 +87,7 @@ class User:
             words = [tile.text for tile in self.view.tiles]
             yield from self.choose(*([] if key in words else ["a-m" if key < "n" else "n-z"]), key)
 
-    def follow_dots(self, while_waiting=lambda: None):
+    def follow_dots(self):
         """Waits for a dot, follows it until the tabs are back, and returns the notes that were shown."""
         notes = []
         assert (yield from self.stay(5, lambda: self.view.dot_px)), "no dot came"
@@ -98,7 +97,6 @@ class User:
                 yield from self.turn_to(complex(*dot_px), biased=False)
                 yield from self.stay(30, lambda dot_px=dot_px: self.view.dot_px != dot_px)
             else:
-                while_waiting()
                 yield from self.stay(1 / FPS)
         return notes
 
