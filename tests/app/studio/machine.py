@@ -71,7 +71,7 @@ class Machine:
         about.rename(self.folder / f"sys/video{number}")
 
     def unplug(self, name):
-        shutil.rmtree(self.folder / f"sys/video{self.numbers[name]}")
+        shutil.rmtree((self.folder / f"sys/video{self.numbers[name]}").rename(self.folder / "gone"))  # all at once
         (self.folder / f"dev/video{self.numbers.pop(name)}").unlink()
 
     def show(self, name, view):

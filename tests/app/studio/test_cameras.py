@@ -41,6 +41,7 @@ def test_a_profile_waits_for_its_own_camera_under_any_number_and_in_any_port(bro
         page.click("#to-setup")
         for camera, profile in (("Shelf", "#profile:empty"), ("Desk", "#profile:text('ann')")):
             page.click(f".tile:has-text('{camera}')")
+            page.wait_for_selector(f".tile.picked:has-text('{camera}')")  # a click on a picked tile chooses a face
             page.wait_for_selector(profile, state="attached")
         assert page.input_value("#name") == "me"  # nobody chose ann
 
@@ -79,8 +80,8 @@ def test_two_cameras_outlast_a_third_and_being_swapped(browser, machine, save):
         page.click("#recalibrate")
         page.wait_for_selector("#start:enabled")
         place(page, "Desk", "left")
+        wait_until(lambda: page.evaluate(PLACES) == {"Desk": "left", "Shelf": "centre", "Spare": ""})
         page.wait_for_selector("#hint.good")
-        assert page.evaluate(PLACES) == {"Desk": "left", "Shelf": "centre", "Spare": ""}
         assert page.inner_text("#profile") == "ann"
 
         place(page, "Spare", "right")
