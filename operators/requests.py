@@ -1,6 +1,5 @@
 """How an operator asks the run to calibrate, and what it gets back. `Session` makes the same requests."""
 
-import asyncio
 from collections import deque
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -29,7 +28,7 @@ class CalibrationError(InputError):
 class Request(BaseModel):
     """A request is one step of a calibration. All but `fit` and `clear` are about a look at `x`, `y`."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
 
     do: Literal["collect", "fit", "validate", "drift", "clear"]
     x: float | None = None
@@ -100,6 +99,8 @@ class Requester(Operator):
 
     async def ask(self, request: Request) -> Outcome | None:
         """Waits for the answer. Requests travel with frames, so a silent camera shows only as a long wait."""
+        import asyncio  # slow to import, and only servers need it
+
         try:
             return await asyncio.wait_for(asyncio.wrap_future(self.request(request)), request.patience_s)
         except TimeoutError:

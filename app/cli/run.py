@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ...pipeline.processes import loading
 from . import options
 
 if TYPE_CHECKING:
@@ -52,29 +53,36 @@ def run(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Tracks gaze, and writes or publishes one point a frame."""
-    from ...pipeline.edges import replaying, tapped
-    from ...tracking.outputs import Outputs
-    from ...tracking.tracker import Tracker
-    from .progress import Tally
+
+    if records or taps or replays:  # ZeroMQ is slow to import
+        from ...pipeline.edges import replaying, tapped
 
     def edit(graph: "Graph") -> "Graph":
         for name, path in options.paths_by_node(records).items():
             graph = tapped(graph, name, "record", path=path)
         for name, address in options.pairs(taps, "NODE=ADDRESS").items():
             graph = tapped(graph, name, "publish_edge", address=address, topic=name)
-        return replaying(graph if host else _with_some_sink(graph), options.paths_by_node(replays))
+        graph = graph if host else _with_some_sink(graph)
+        return replaying(graph, options.paths_by_node(replays)) if replays else graph
 
-    tracker = Tracker(
-        graph,
-        profile,
-        settings=options.read_settings(settings),
-        placement=placement,
-        host=host,
-        clicks=clicks,
-        update_profile=update_profile,
-    )
-    wanted = Outputs(outputs or (), serve or (), publish, pointer, events, areas, markers, overwrite, screen, requests)
-    prepared, tally = wanted.prepare(tracker, options.read_inputs(inputs), edit, [graph, placement]), Tally()
+    with loading():
+        from ...tracking.outputs import Outputs
+        from ...tracking.tracker import Tracker
+        from .progress import Tally
+
+        tracker = Tracker(
+            graph,
+            profile,
+            settings=options.read_settings(settings),
+            placement=placement,
+            host=host,
+            clicks=clicks,
+            update_profile=update_profile,
+        )
+        wanted = Outputs(
+            outputs or (), serve or (), publish, pointer, events, areas, markers, overwrite, screen, requests
+        )
+        prepared, tally = wanted.prepare(tracker, options.read_inputs(inputs), edit, [graph, placement]), Tally()
     try:
         with closing(tracker.packets(prepared, realtime=realtime)) as packets:
             for number, _ in enumerate(tally.watch(prepared, packets)):
