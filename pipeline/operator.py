@@ -34,6 +34,7 @@ class Capture(Generic[T]):
     value: T | Missing
     time_s: float  # on a clock that all the sources of a graph share
     unix_time: float | None = None
+    dropped: int = 0  # frames that a live source passed over just before this one
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from ...pipeline import InputError
+from ...pipeline.buffers import new_buffer
 from ..geometry import Array
 
 if TYPE_CHECKING:
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 MAX_SIDE_PX = 8192
 BOUNDED = {"max_pixels": str(MAX_SIDE_PX**2)}  # FFmpeg decodes frames as it opens a file, before we know their size
+ALIGNMENT_PX = 16  # FFmpeg writes so many pixels at a time
+FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}  # OpenCV's, for across and down
+JPEG_END = b"\xff\xd9"
 
 
 def check_size(width_px: int, height_px: int, name: object) -> None:
@@ -26,30 +31,69 @@ def check_size(width_px: int, height_px: int, name: object) -> None:
         )
 
 
-def upright(frame: "VideoFrame", stream: "VideoStream", name: object) -> Array:
-    """Returns the picture as a player shows it: deinterlaced, with square pixels, and turned or flipped as flagged."""
-    width_px = max(1, round(frame.width * float(stream.sample_aspect_ratio or 1)))
-    check_size(max(width_px, frame.width), frame.height, name)
-    image: Array = frame.to_ndarray(format="bgr24", width=width_px)
-    if frame.interlaced_frame and frame.height > 2:  # the odd rows are of another moment
-        image[1:-1:2] = cv2.addWeighted(image[:-2:2], 0.5, image[2::2], 0.5, 0)
-    if matrix := frame.side_data.get("DISPLAYMATRIX"):
-        # It takes (x, y) to (ax + cy, bx + dy). `frame.rotation` would give a mirror as half a turn.
-        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
-        if abs(b) > abs(a):
-            image, a, d = image.swapaxes(0, 1), c, b
-        image = image[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
-    return np.ascontiguousarray(image)
+class Converter:
+    """A converter turns one stream's frames into pictures as a player shows them."""
+
+    def __init__(self, stream: "VideoStream", name: object) -> None:
+        from av.video.reformatter import VideoReformatter
+
+        self._stream, self._name = stream, name
+        self._reformatter = VideoReformatter()  # a frame's own would make its tables and threads anew each time
+
+    def upright(self, frame: "VideoFrame") -> Array:
+        """Returns it deinterlaced, with square pixels, and turned or flipped as flagged."""
+        width_px = max(1, round(frame.width * float(self._stream.sample_aspect_ratio or 1)))
+        check_size(max(width_px, frame.width), frame.height, self._name)
+        image = self._bgr(frame, width_px)
+        if frame.interlaced_frame and frame.height > 2:  # the odd rows are of another moment
+            image[1:-1:2] = cv2.addWeighted(image[:-2:2], 0.5, image[2::2], 0.5, 0)
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        return _turned(image, bytes(matrix)) if matrix else image
+
+    def _bgr(self, frame: "VideoFrame", width_px: int) -> Array:
+        image = new_buffer(frame.height, width_px, 3)
+        if width_px % ALIGNMENT_PX:
+            np.copyto(image, self._reformatter.reformat(frame, width_px, format="bgr24").to_ndarray())
+        else:
+            self._reformatter.reformat_to(frame, frame.from_numpy_buffer(image, "bgr24"))
+        return image
+
+
+def _turned(image: Array, display_matrix: bytes) -> Array:
+    # It takes (x, y) to (ax + cy, bx + dy). `frame.rotation` would give a mirror as half a turn.
+    a, b, _, c, d = struct.unpack_from("5i", display_matrix)
+    if abs(b) > abs(a):
+        image, a, d = cv2.transpose(image, new_buffer(image.shape[1], image.shape[0], 3)), c, b
+    return cv2.flip(image, FLIP_CODES[a < 0, d < 0], image) if a < 0 or d < 0 else image
+
+
+def decode_jpeg(data: bytes, name: object, *, quick: bool = False) -> Array | None:
+    """Returns None for all but a whole JPEG file with no Exif, as a camera sends it.
+
+    With `quick`, colour is not interpolated between its samples, as in a video.
+    """
+    if not data.rstrip(b"\0").endswith(JPEG_END) or b"Exif" in data:  # which may turn the picture
+        return None
+    try:
+        height_px, width_px, *_ = simplejpeg.decode_jpeg_header(data, strict=False)
+        check_size(width_px, height_px, name)
+        image = new_buffer(height_px, width_px, 3)
+        simplejpeg.decode_jpeg(data, "BGR", fastupsample=quick, buffer=image, strict=False)
+    except (ValueError, KeyError):
+        return None
+    return image
 
 
 def decode_picture(data: bytes, name: object) -> Array | None:
     """Returns None if it is damaged. The size is checked first, because a small file can hold a vast picture."""
+    if (image := decode_jpeg(data, name)) is not None:
+        return image
     if size_px := _stated_size_px(data):
         if not all(size_px):
             return None
         check_size(*size_px, name)
     try:
-        image: Array | None = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
         return None
     if image is None:
@@ -57,7 +101,7 @@ def decode_picture(data: bytes, name: object) -> Array | None:
     check_size(image.shape[1], image.shape[0], name)
     if image.dtype == np.uint16:  # machine-vision cameras keep 10 or 12 bits in the low end of 16
         bits = next(bits for bits in (10, 12, 16) if int(image.max()) < 1 << bits)
-        image = (image >> bits - 8).astype(np.uint8)
+        image = np.right_shift(image, bits - 8).astype(np.uint8)
     return image if image.dtype == np.uint8 else None
 
 
@@ -71,3 +115,7 @@ def _stated_size_px(data: bytes) -> tuple[int, int] | None:
         if codec and (codec.width or file.format.name != "tiff_pipe"):  # OpenCV knows more kinds of TIFF
             return codec.width, codec.height
     return None
+
+
+def upright(frame: "VideoFrame", stream: "VideoStream", name: object) -> Array:
+    return Converter(stream, name).upright(frame)

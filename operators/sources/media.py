@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...pipeline import InputError
 from ..geometry import Array
-from .decoding import BOUNDED, MAX_SIDE_PX, check_size, decode_picture, upright
+from .decoding import BOUNDED, MAX_SIDE_PX, Converter, check_size, decode_picture
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -54,12 +54,12 @@ def read_video(path: Path, fps: float | None = None, *, pictures: bool = True) -
     with open_video(path) as container:
         stream = container.streams.video[0]
         period_s = 1 / float(fps or stream.guessed_rate or USUAL_FPS)
-        count, time_s = 0, -period_s
+        converter, count, time_s = Converter(stream, path), 0, -period_s
         for frame in dropwhile(lambda frame: frame is None, _frames(container)):
             # AVI keeps only the order of decoding, from which FFmpeg guesses times that jump about.
             ticks = frame and (frame.dts if container.format.name == "avi" else frame.pts)
             time_s = time_s + period_s if fps or ticks is None else float(ticks * (stream.time_base or 0))
-            yield upright(frame, stream, path) if frame and pictures else None, time_s
+            yield converter.upright(frame) if frame and pictures else None, time_s
             count += 1
         if not count:
             raise InputError(

@@ -1,7 +1,8 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ from .base import FrameSource
 from .decoding import MAX_SIDE_PX, decode_picture
 
 POLL_MS = 200
+MAX_BURST = 8  # messages that are taken at once
 log = logging.getLogger("gazepipe")
 
 
@@ -52,22 +54,39 @@ class ZeromqFrames(FrameSource):
         while not self.stopping:
             if not self._socket.poll(POLL_MS):
                 continue
-            time_s, unix_time = time.perf_counter(), unix_now()
-            try:
-                message = Message.model_validate(msgpack.unpackb(self._socket.recv()))
-                if message.end:
-                    return
-                image = _picture(message)
-            except InputError as error:
-                log.warning("%s", error)
-                continue
-            except MALFORMED as error:
-                log.warning("Dropped a message that is not a frame (%s).", type(error).__name__)
-                continue
-            yield self.capture(image, time_s if message.t is None else message.t, message.unix_time or unix_time)
+            time_s, unix_time, messages = time.perf_counter(), unix_now(), list(self._waiting())
+            # Only the newest is decoded, or a sender that is faster than the decoder would build up a queue.
+            if frames := [message for message in messages if not message.end]:
+                newest, image = frames[-1], None
+                with _dropping_malformed():
+                    image = _picture(newest)
+                if image is not None:
+                    times = time_s if newest.t is None else newest.t, newest.unix_time or unix_time
+                    yield replace(self.capture(image, *times), dropped=len(frames) - 1)
+            if len(frames) < len(messages):
+                return
 
     def close(self) -> None:
         self._held.close()
+
+    def _waiting(self) -> Iterator[Message]:
+        for _ in range(MAX_BURST if self.live else 1):
+            with _dropping_malformed():
+                yield (message := Message.model_validate(msgpack.unpackb(self._socket.recv(copy=False))))
+                if message.end:
+                    return
+            if not self._socket.poll(0):
+                return
+
+
+@contextmanager
+def _dropping_malformed() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        log.warning("%s", error)
+    except MALFORMED as error:
+        log.warning("Dropped a message that is not a frame (%s).", type(error).__name__)
 
 
 def _picture(message: Message) -> Array:

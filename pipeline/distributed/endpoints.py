@@ -80,6 +80,7 @@ class Outlet:
         self._watched: dict[str, Packer] = {}
         readers = _readers(layout, name)
         arena = Arena(layout.arenas[name]) if readers else None
+        self.allocate = arena.allocate if arena else None  # what is made there is sent with no copy
         groups: dict[tuple[str, bool, bool], list[str]] = defaultdict(list)
         for receiver, nodes in self._sends.items():
             for node in nodes:

@@ -167,6 +167,7 @@ class SourceLoop(Loop):
         elif message.get("kind") == "go":
             self._attempt = Attempt.GAP if message["after"] or self._packets else Attempt.FIRST
             self._epoch = message["epoch"]
-            self._packets = self._packets or synchronizer.packets(message["after"] and Stamp(*message["after"]))
+            after = message["after"] and Stamp(*message["after"])
+            self._packets = self._packets or synchronizer.packets(after, self._outlet.allocate)
             for packet in self._in_flight:
                 self._outlet.send(packet, self._epoch, Attempt.REPEAT)

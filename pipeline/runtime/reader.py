@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from threading import Condition, Event, Thread
 from typing import Any
 
+from ..buffers import Allocator, BufferPool, allocator
 from ..clock import Pacer, unix_now
 from ..errors import WAKE_S
 from ..graph import Node
@@ -41,7 +42,9 @@ class SourceReader:
             Thread(target=self._fill, name=node.name, daemon=True) if source.read_ahead or self.live else None
         )
 
-    def start(self) -> None:
+    def start(self, allocate: Allocator | None = None) -> None:
+        """`allocate` serves the source's calls of `new_buffer`."""
+        self._allocate = allocate or BufferPool().allocate
         if self._thread:
             self._thread.start()
 
@@ -83,9 +86,9 @@ class SourceReader:
 
     def _read(self) -> Iterator[Arrival]:
         with blaming(self.node, "to read"):
-            started_s = time.perf_counter()
-            for number, capture in enumerate(self._source.read()):
-                span_s = started_s, time.perf_counter()
+            number, started_s = -1, time.perf_counter()
+            for capture in self._source.read():
+                number, span_s = number + 1 + capture.dropped, (started_s, time.perf_counter())
                 if self._pacer:
                     self._stop.wait(self._pacer.delay_s(capture.time_s))
                     waited_s = time.perf_counter() - span_s[1]
@@ -97,6 +100,7 @@ class SourceReader:
                 started_s = time.perf_counter()
 
     def _fill(self) -> None:
+        allocator.set(self._allocate)
         try:
             for arrival in self._arrivals:
                 with self._changed:

@@ -9,6 +9,7 @@ from itertools import dropwhile
 from threading import Condition
 from typing import Any, cast
 
+from ..buffers import Allocator
 from ..clock import Pacer
 from ..errors import NO_SOURCE, InputError
 from ..graph import Node
@@ -54,10 +55,13 @@ class SourceSynchronizer(ExitStack):
             self._interrupted = True
             self._changed.notify_all()
 
-    def packets(self, after: Stamp | None = None) -> Iterator[Packet]:
-        """Yields a packet for each frame. `after` is where an earlier process left off."""
+    def packets(self, after: Stamp | None = None, allocate: Allocator | None = None) -> Iterator[Packet]:
+        """Yields a packet for each frame. `after` is where an earlier process left off.
+
+        The sources decode into what `allocate` gives, or else into a pool each.
+        """
         for reader in self._readers:
-            reader.start()
+            reader.start(allocate)
         frame, t = (after.frame, after.t) if after else (-1, 0.0)
         numbers = {reader.node.name: -1 for reader in self._readers}
         zero_s, last_s = None, dict[str, float]()

@@ -1,5 +1,6 @@
 """Videos and pictures as cameras and editors save them. `test_sources.py` has grey, 10-bit and variable rates."""
 
+import io
 from fractions import Fraction
 
 import av
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 
 from gazepipe import InputError
+from gazepipe.operators.sources.decoding import decode_jpeg, decode_picture
 from gazepipe.operators.sources.media import read_pictures, read_video
 
 PICTURE = np.zeros((48, 64, 3), np.uint8)
@@ -93,3 +95,37 @@ def test_exif_turns_a_picture_and_alpha_is_left_out(tmp_path, suffix):
 def test_deep_grey_pictures_keep_their_brightness(tmp_path, bits):
     cv2.imwrite(tmp_path / "a.png", PICTURE[..., 0].astype(np.uint16) << bits - 8)
     assert_shows(read_pictures(tmp_path), PICTURE)
+
+
+def jpeg(mode="RGB", **options):
+    Image.fromarray(NOISE[0]).convert(mode).save(file := io.BytesIO(), "JPEG", **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(jpeg(mode) for mode in ("RGB", "L", "CMYK")),
+        jpeg(progressive=True),
+        jpeg(subsampling="4:2:2") + bytes(99),
+        jpeg()[: jpeg().index(b"\xff\xc4")] + jpeg()[jpeg().index(b"\xff\xda") :],  # a webcam sends no Huffman tables
+        jpeg()[:900] + bytes(99) + jpeg()[999:],
+    ],
+    ids=["colour", "grey", "cmyk", "progressive", "padded", "no tables", "damaged"],
+)
+def test_a_jpeg_gives_the_pixels_that_opencv_finds(data):
+    np.testing.assert_array_equal(decode_jpeg(data, "It"), cv2.imdecode(np.frombuffer(data, "u1"), cv2.IMREAD_COLOR))
+
+
+@pytest.mark.parametrize("data", [jpeg()[:1000], jpeg()[:100] + b"\xff\xd9", b"\xff\xd9"], ids=len)
+def test_a_jpeg_that_was_cut_short_is_no_picture(data):
+    assert decode_picture(data, "It") is None
+
+
+@pytest.mark.parametrize("width_px", [64, 50])
+@pytest.mark.parametrize(("matrix", "levels"), [("bt709", "tv"), ("smpte170m", "pc")])
+def test_a_video_gives_the_colours_that_ffmpeg_finds(tmp_path, width_px, matrix, levels):
+    path = encoded(tmp_path / "a.mp4", NOISE[:3, :, :width_px], colorspace=matrix, color_range=levels)
+    with av.open(path) as video:
+        expected = [frame.to_ndarray(format="bgr24") for frame in video.decode()]
+    np.testing.assert_array_equal([image for image, _ in read_video(path)], expected)

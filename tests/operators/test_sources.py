@@ -17,6 +17,7 @@ from gazepipe.operators.sources.arrays import Arrays
 from gazepipe.operators.sources.images import Images
 from gazepipe.operators.sources.stream import Stream, stream_name
 from gazepipe.operators.sources.video import Video
+from gazepipe.operators.sources.zeromq_frames import ZeromqFrames
 from gazepipe.pipeline import Missing
 from gazepipe.pipeline.sockets import connected
 from tests.support import free_port, sample_frames, wait_until, write_video
@@ -160,3 +161,17 @@ def test_another_program_feeds_a_graph(profile):
         fed = list(Tracker(profile=profile, settings={"camera.live": False}).track(f"zmq+{address}"))
     direct = Tracker(profile=profile).track((image, n / 10) for n, image in enumerate(images))
     assert [(point.t, point.x) for point in fed] == [(point.t, point.x) for point in direct]
+
+
+def test_frames_that_have_queued_up_are_counted_and_only_the_newest_is_decoded():
+    source = ZeromqFrames(address=f"tcp://127.0.0.1:{free_port()}")
+    source.open()
+    messages = [{"image": cv2.imencode(".jpg", flat(level))[1].tobytes()} for level in (10, 20)]
+    with closing(source), connected(zmq.PUSH, source.address) as sender:
+        for message in messages:
+            sender.send(msgpack.packb(message))
+        time.sleep(2)  # nothing tells when both have come
+        newest = next(captures := source.read())
+        for message in (messages[0], {"end": True}):
+            sender.send(msgpack.packb(message))
+        assert (levels([newest, *captures]), newest.dropped) == ([2, 1], 1)

@@ -38,3 +38,15 @@ def test_a_new_reader_frees_what_its_predecessor_held(ends):
 
 def test_an_array_that_does_not_fit_is_left_to_the_socket(ends):
     assert ends[0].write(np.broadcast_to(np.uint8(0), SIZE_BYTES), [0], tag=1) is None
+
+
+def test_an_array_that_was_made_there_is_sent_in_place_but_only_once(ends):
+    writer, reader = ends
+    made = writer.allocate(1000).reshape(10, 100)
+    turned, first, again = (writer.write(each, [0], tag=1) for each in (made.T, made, made))
+    made.fill(7)
+    seen = [reader.view(block, made.dtype, [1000], 0, tag=1).max() for block in (turned, first, again)]
+    assert seen == [0, 7, 0]
+    assert [writer.write(made, [0], tag=1) for _ in range(3)].count(first) == 0  # the writer still holds it
+    del made
+    assert writer.write(np.ones(1000, "u1"), [0], tag=1) == first
