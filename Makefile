@@ -75,6 +75,12 @@ everything: .venv/.installed-dev .venv/.installed-train .venv/.installed-readers
 	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-rtsp --channel conda-forge mediamtx
 	touch $@
 
+# Version 0.2.0, whose start `bench.speed` compares with.
+.venv-released/.installed:
+	$(PYTHON) -m venv .venv-released
+	.venv-released/$(PIP_INSTALL) "git+file://$(CURDIR)@e4287c6"
+	touch $@
+
 .venv-transports/.installed:
 	$(PYTHON) -m venv .venv-transports
 	.venv-transports/$(PIP_INSTALL) dora-rs==1.1.0 dora-rs-cli==1.1.0 ezmsg==3.9.0 numpy

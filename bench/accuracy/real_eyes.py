@@ -12,7 +12,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bench.speed.suite import OFFLINE, PEER
+from bench.speed.processes import OFFLINE
+from bench.speed.suite import PEER
 from gazepipe import Tracker
 from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, IRIS, STEEP_WEIGHTS
 from gazepipe.models.loader import Network

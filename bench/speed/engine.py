@@ -1,11 +1,10 @@
-"""Measures the engine: a hop beside dora-rs and ezmsg, its cost an operator, its stopwatch, and freshness.
-
-usage: python -m bench.speed.engine      (as root, after `make .venv-transports/.installed`)
-"""
+"""Measures the engine: its cost an operator, its stopwatch and freshness, and for `bench.speed` a hop beside peers."""
 
 import json
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from bench.tables import print_header, print_row
 from gazepipe.pipeline.distributed.placement import Placement, Process
 from gazepipe.pipeline.distributed.runtime import run_placed
 from gazepipe.pipeline.graph import Graph, Node
@@ -20,12 +20,14 @@ from gazepipe.pipeline.graph.node import ONLY_INPUT
 from gazepipe.pipeline.runtime.local import run
 from gazepipe.pipeline.runtime.measure import summarise
 
+from .processes import OFFLINE
+
 PEERS, PROGRAMS = Path(__file__).parents[1] / "peers", Path(__file__).parents[2] / ".venv-transports" / "bin"
 FRAME_BYTES = 1920 * 1080 * 3
-HOPS, WARM_UP, PERIOD_MS, ROUNDS = 200, 50, 10, 5
-# dora-rs looks for other machines, so the peers run where there is only loopback.
-# Its default pool of shared memory holds only one frame, which makes it twenty times slower.
-ALONE = "unshare", "--net", "sh", "-c", 'ip link set lo up && DORA_NODE_SHM_POOL_SIZE=67108864 exec "$@"', "-"
+HOPS, WARM_UP, PERIOD_MS, ROUNDS = 150, 50, 10, 3
+# dora-rs locks its shared memory, which only the real root may do past a few megabytes.
+AS_ROOT = [each for each in OFFLINE if each != "--map-root-user"]
+DORA_POOL = "DORA_NODE_SHM_POOL_SIZE=67108864"  # its default holds only one frame, which makes it twenty times slower
 
 
 def chain(*steps: tuple[str, dict[str, Any]]) -> Graph:
@@ -37,8 +39,8 @@ def chain(*steps: tuple[str, dict[str, Any]]) -> Graph:
     return Graph(nodes, nodes[-1].name)
 
 
-def our_hops_s(size_bytes: int) -> list[float]:
-    source = {"size_bytes": size_bytes, "frames": HOPS, "period_s": PERIOD_MS / 1000}
+def our_hops_s(size_bytes: int, *, decoding: bool = False) -> list[float]:
+    source = {"size_bytes": size_bytes, "frames": HOPS, "period_s": PERIOD_MS / 1000, "decoding": decoding}
     placement = Placement(processes={"sender": Process(nodes=["0", "1"]), "receiver": Process(nodes=["2"])})
     return [
         packet.values["2"]
@@ -68,21 +70,30 @@ def ezmsg_hops_s(size_bytes: int) -> list[float]:
 def _peer(command: list[object], flow: object = None) -> list[float]:
     with TemporaryDirectory() as folder:
         Path(folder, "flow.yml").write_text(json.dumps(flow))
-        subprocess.run([*ALONE, *map(str, command)], cwd=folder, check=True, capture_output=True, timeout=120)
+        command = [*AS_ROOT, "env", DORA_POOL, *command]
+        subprocess.run(list(map(str, command)), cwd=folder, check=True, capture_output=True, timeout=120)
         return list(np.load(Path(folder, "hops.npy")))
 
 
-def hops() -> None:
-    for name, size_bytes in (("100 bytes", 100), ("a 1080p frame", FRAME_BYTES)):
-        rounds = [
-            [np.median(each(size_bytes)[WARM_UP:]) for each in (our_hops_s, dora_hops_s, ezmsg_hops_s)]
-            for _ in range(ROUNDS)
-        ]
-        ours, dora, ezmsg = np.median(rounds, axis=0) * 1000
-        print(
-            f"Hop, {name}: {ours:.3f} ms; dora-rs {dora:.3f}, ezmsg {ezmsg:.3f}; "
-            f"{ours / min(dora, ezmsg):.2f} of the faster"
-        )
+def hops() -> dict[str, float]:
+    """Returns the figures that have a target."""
+    print_header("Hop", "gazepipe, ms", "dora-rs, ms", "ezmsg, ms", "Against the faster")
+
+    def medians_ms(*kinds: Callable[[int], list[float]], size_bytes: int) -> list[float]:
+        rounds = [[np.median(each(size_bytes)[WARM_UP:]) for each in kinds] for _ in range(ROUNDS)]
+        return list(np.median(rounds, axis=0) * 1000)
+
+    def report(name: str, ours_ms: float, *peers_ms: float) -> float:
+        print_row(name, *(f"{each:.2f}" for each in (ours_ms, *peers_ms, ours_ms / min(peers_ms))))
+        return ours_ms / min(peers_ms)
+
+    small = report("100 bytes", *medians_ms(our_hops_s, dora_hops_s, ezmsg_hops_s, size_bytes=100))
+    decoded_ms, copied_ms, *peers_ms = medians_ms(
+        partial(our_hops_s, decoding=True), our_hops_s, dora_hops_s, ezmsg_hops_s, size_bytes=FRAME_BYTES
+    )
+    frame = report("A 1080p frame from a source", decoded_ms, *peers_ms)
+    report("A 1080p frame from an operator", copied_ms, *peers_ms)
+    return {"small hop": small, "frame hop": frame}
 
 
 def overhead() -> None:
@@ -121,5 +132,5 @@ def freshness() -> None:
 
 
 if __name__ == "__main__":
-    for measure in (hops, overhead, stopwatch, freshness):
+    for measure in (overhead, stopwatch, freshness):
         measure()

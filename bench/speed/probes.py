@@ -7,6 +7,7 @@ import numpy as np
 
 from gazepipe.operators.geometry import Array
 from gazepipe.pipeline import Capture, Operator, Source
+from gazepipe.pipeline.buffers import new_buffer
 
 
 class Bytes(Source[Array]):
@@ -14,10 +15,14 @@ class Bytes(Source[Array]):
     frames: int = 1000
     period_s: float = 0
     live: bool = False
+    decoding: bool = False
+    """Whether each payload is written anew into the engine's memory, as a decoder does."""
 
     def read(self) -> Iterator[Capture[Array]]:
         payload = np.ones(self.size_bytes, np.uint8)
         for _ in range(self.frames):
+            if self.decoding:
+                (payload := new_buffer(self.size_bytes)).fill(1)
             if self.period_s:
                 time.sleep(self.period_s)
             yield Capture(payload, time.perf_counter())

@@ -1,5 +1,6 @@
 """Times the `gazepipe` command from outside, as a user meets it."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -16,11 +17,15 @@ from gazepipe.pipeline.sockets import connected
 
 COMMAND = Path(sys.executable).with_name("gazepipe")
 SILENT_SOURCE, SETTLING_S, IDLING_S = "zmq+tcp://127.0.0.1:5599", 3, 5
+ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package is compiled only once
+# The peers send usage metrics, or look for other machines, so they run where there is only loopback.
+OFFLINE = "unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "-"
 
 
 @contextmanager
-def started(*arguments: object) -> Iterator[psutil.Popen]:
-    process = psutil.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def started(*arguments: object, command: Path = COMMAND) -> Iterator[psutil.Popen]:
+    quiet = subprocess.DEVNULL
+    process = psutil.Popen([command, *map(str, arguments)], stdout=quiet, stderr=quiet, env=ENVIRONMENT)
     try:
         yield process
     finally:
@@ -29,10 +34,10 @@ def started(*arguments: object) -> Iterator[psutil.Popen]:
         process.wait()
 
 
-def timed(*arguments: object) -> tuple[float, float]:
+def timed(*arguments: object, command: Path = COMMAND) -> tuple[float, float]:
     """Seconds from start to end, and the peak of resident memory in megabytes."""
     started_s, peak_bytes = time.perf_counter(), 0
-    with started(*arguments) as process:
+    with started(*arguments, command=command) as process:
         while process.poll() is None:
             peak_bytes = max(peak_bytes, process.memory_info().rss)
             time.sleep(0.005)
@@ -41,11 +46,13 @@ def timed(*arguments: object) -> tuple[float, float]:
     return time.perf_counter() - started_s, peak_bytes / 1e6
 
 
-def first_row_s(table: Path, *arguments: object) -> float:
+def first_row_s(table: Path, *arguments: object, command: Path = COMMAND) -> float:
     table.unlink(missing_ok=True)
     started_s = time.perf_counter()
-    with started(*arguments) as process:
-        while process.poll() is None and not (table.exists() and table.read_text().count("\n") > 1):
+    with started(*arguments, "--output", table, command=command) as process:
+        while not (table.exists() and table.read_text().count("\n") > 1):
+            if process.poll():
+                sys.exit(f"This failed: {command} {' '.join(map(str, arguments))}")
             time.sleep(0.005)
         return time.perf_counter() - started_s
 

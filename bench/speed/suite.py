@@ -1,14 +1,15 @@
 """Times every graph, source and command, beside EyeTrax on the same frames. E is its CPU time for a decoded frame.
 
-usage: python -m bench.speed WEBCAM PHONE TRICAM [--only PART] [--plot FILE]      (three sets; after `make peers`)
+usage: python -m bench.speed [SETS] [--only PART] [--plot FILE]
 
-`bench.speed.outputs` times the sinks, and `bench.speed.engine` the hops between processes.
+docs/speed.md says what it needs. The parts that have targets come first, and end in a table of those.
 """
 
+import json
 import subprocess
+import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -25,14 +26,20 @@ from bench.tables import print_header, print_row
 from gazepipe import Tracker
 from gazepipe.calibration.procedure import Calibration
 
-from . import processes
-from .clips import FPS, frames_of, resized, to_and_fro, write_clip
+from . import engine, live, processes
+from .clips import FPS, frames_of, resized, to_and_fro, write_clip, write_pictures
+from .decoding import print_decoding
+from .processes import OFFLINE
+from .targets import print_verdicts
 
-PEER = Path(__file__).parents[2] / ".venv-peers/bin/python", Path(__file__).parents[1] / "peers/eyetrax_time.py"
-OFFLINE = "unshare", "--net", "--map-root-user"  # MediaPipe sends usage metrics
-ROUNDS, WARM_UP, SHORT_FRAMES, LONG_FRAMES = 3, 10, 180, 1800
+ROOT = Path(__file__).parents[2]
+PEER = ROOT / ".venv-peers/bin/python", ROOT / "bench/peers/eyetrax_time.py"
+RELEASED = ROOT / ".venv-released/bin/gazepipe"
+ROUNDS, WARM_UP, SHORT_FRAMES, LIVE_FRAMES, LONG_FRAMES = 3, 10, 180, 300, 1800
 OTHER_ROWS_PX = 480, 1080, 2160
-GRAPHS = "webcam", "asgaze", "multiview", "tricam"
+GRAPHS = {"webcam": "webcam-a", "asgaze": "phone", "multiview": "tricam", "tricam": "tricam"}  # and each one's set
+WITH_TARGETS, WITHOUT = ("graphs", "sources", "live", "start", "hops"), ("sizes", "decoding", "commands")
+MODULES = "engine", "outputs", "growth", "study", "session", "studio"  # parts that also run on their own
 
 
 def peer_s(video: Path, how: str = "decoded") -> float:
@@ -44,6 +51,7 @@ class Bench:
     sets: dict[str, Path]  # by graph
     scratch: Path
     operators_ms: dict[str, dict[str, float]] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)  # by the name of their target
 
     def profile(self, graph: str) -> Path:
         if not (path := self.scratch / f"{graph}.json").exists():
@@ -57,6 +65,10 @@ class Bench:
     def clip(self, frames: int) -> Path:
         path = self.scratch / f"{frames}.mp4"
         return path if path.exists() else write_clip(path, to_and_fro(frames_of(self.videos("webcam")["main"]), frames))
+
+    def pictures(self) -> Path:
+        folder = self.scratch / "pictures"
+        return folder if folder.exists() else write_pictures(folder, frames_of(self.clip(SHORT_FRAMES)))
 
     def run(self, source: object, *more: object) -> list[object]:
         return ["run", "webcam", "--profile", self.profile("webcam"), "--input", source, *more]
@@ -74,68 +86,123 @@ class Bench:
         frame_s = (time.process_time() - started_s) / count
         return frame_s, {op: 1000 * total_s / count for op, total_s in spans_s.items() if op != "arrays"}
 
+    def graph_row(self, graph: str, videos: dict[str, Path]) -> float:
+        frames, first = {name: frames_of(video) for name, video in videos.items()}, next(iter(videos))
+        rounds = [(*self.frame_s(graph, frames.get("main", frames)), peer_s(videos[first])) for _ in range(ROUNDS)]
+        ours_s, theirs_s = median(each[0] for each in rounds), median(each[2] for each in rounds)
+        self.operators_ms.setdefault(graph, rounds[-1][1])
+        size = f"{len(videos)} of " * (len(videos) > 1) + "{1}x{0}".format(*frames[first][0].shape)
+        print_row(f"`{graph}`", size, f"{ours_s * 1000:.2f}", f"{theirs_s * 1000:.1f}", f"{ours_s / theirs_s:.2f}")
+        return ours_s / theirs_s
+
     def graphs(self) -> None:
         print_header("Graph", "Frames", "CPU, ms", "E, ms", "In E")
+        self.figures |= {graph: self.graph_row(graph, self.videos(graph)) for graph in GRAPHS}
         own = frames_of(self.videos("webcam")["main"])
-        cases = [(graph, "", self.videos(graph)) for graph in GRAPHS]
+        faceless = [cv2.blur(image[::-1], (61, 61)) for image in own]
+        rounds = [[self.frame_s("webcam", frames)[0] for frames in (faceless, own)] for _ in range(ROUNDS)]
+        self.figures["no face"] = median(faceless_s / usual_s for faceless_s, usual_s in rounds)
+        print_row("`webcam`", "With no face", f"{median(each[0] for each in rounds) * 1000:.2f}", "", "")
+
+    def sizes(self) -> None:
+        print_header("Graph", "Frames, scaled", "CPU, ms", "E, ms", "In E")
+        own = frames_of(self.videos("webcam")["main"])
         for rows_px in OTHER_ROWS_PX:
-            clip = write_clip(self.scratch / f"{rows_px}p.mp4", resized(own, rows_px))
-            cases.append(("webcam", ", scaled", {"main": clip}))
-        for graph, origin, videos in cases:
-            frames, first = {name: frames_of(video) for name, video in videos.items()}, next(iter(videos))
-            rounds = [(*self.frame_s(graph, frames.get("main", frames)), peer_s(videos[first])) for _ in range(ROUNDS)]
-            ours_s, theirs_s = median(each[0] for each in rounds), median(each[2] for each in rounds)
-            self.operators_ms.setdefault(graph, rounds[-1][1])
-            size = f"{len(videos)} of " * (len(videos) > 1) + "{1}x{0}".format(*frames[first][0].shape) + origin
-            print_row(f"`{graph}`", size, f"{ours_s * 1000:.2f}", f"{theirs_s * 1000:.1f}", f"{ours_s / theirs_s:.2f}")
-        faceless_s, _ = self.frame_s("webcam", [cv2.blur(image[::-1], (61, 61)) for image in own])
-        print_row("`webcam`", "With no face", f"{faceless_s * 1000:.2f}", "", "")
+            self.graph_row("webcam", {"main": write_clip(self.scratch / f"{rows_px}p.mp4", resized(own, rows_px))})
+
+    def decoding(self) -> None:
+        print_decoding(frames_of(self.videos("webcam")["main"]))
+
+    def hops(self) -> None:
+        self.figures |= engine.hops()
 
     def sources(self) -> None:
         """The whole process, with its start."""
         print_header("Source, 720p", "Frames", "Frames a second", "Against EyeTrax", "Peak memory, MB")
-        short, long = self.clip(SHORT_FRAMES), self.clip(LONG_FRAMES)
-        (folder := self.scratch / "pictures").mkdir()
-        for number, image in enumerate(frames_of(short)):
-            cv2.imwrite(folder / f"{number}.jpg", image)
+        long, table = self.clip(LONG_FRAMES), self.scratch / "gaze.csv"
         theirs_s = peer_s(long, "whole")
 
-        def report(name: str, count: int, wall_s: float, peak_mb: float = 0) -> None:
+        def report(name: str, count: int, wall_s: float, peak_mb: float = 0) -> tuple[float, float]:
             print_row(name, count, f"{count / wall_s:.0f}", f"{theirs_s * count / wall_s:.1f}", round(peak_mb) or "")
+            return theirs_s * count / wall_s, peak_mb
 
-        for name, source, count in (
-            ("A short video", short, SHORT_FRAMES),
-            ("A long video", long, LONG_FRAMES),
-            ("A folder of JPEG files", folder, SHORT_FRAMES),
-        ):
-            report(name, count, *processes.timed(*self.run(source, "--output", self.scratch / "gaze.csv")))
-        started_s = time.perf_counter()
-        count = sum(1 for _ in Tracker("webcam", self.profile("webcam")).track(long))
-        report("The long video, from Python", count, time.perf_counter() - started_s)
+        def command(name: str, count: int, source: Path) -> tuple[float, float]:
+            return report(name, count, *processes.timed(*self.run(source, "--output", table)))
+
+        command("A folder of JPEG files", SHORT_FRAMES, self.pictures())
+        _, self.figures["memory"] = command("A short video", SHORT_FRAMES, self.clip(SHORT_FRAMES))
+        self.figures["long video"], _ = command("A long video", LONG_FRAMES, long)
+        tracker, started_s = Tracker("webcam", self.profile("webcam")), time.perf_counter()
+        report("The long video, from Python", sum(1 for _ in tracker.track(long)), time.perf_counter() - started_s)
 
     def live(self) -> None:
-        print_header("Live, 720p at 30 a second", "Median, ms", "p99, ms", "p99 in E")
+        print_header("Live, 720p at 30 a second", "CPU, ms", "Median, ms", "p99, ms", "p99 in E", "Memory, MB")
+        unit_s = peer_s(self.clip(SHORT_FRAMES))
+
+        def report(name: str, delays_s: list[float], cpu_s: float = 0, memory_mb: float = 0) -> float:
+            middle_s, worst_s = np.percentile(delays_s, [50, 99])
+            times_ms = (f"{each_s * 1000:.1f}" if each_s else "" for each_s in (cpu_s, middle_s, worst_s))
+            print_row(name, *times_ms, f"{worst_s / unit_s:.2f}", round(memory_mb) or "")
+            return float(worst_s / unit_s)
+
+        def fed(name: str, kind: str, *command: object) -> float:
+            ours = processes.COMMAND, *self.run(live.KINDS[kind].source, "--publish", live.POINTS)
+            camera = *OFFLINE, sys.executable, "-m", live.__name__, self.pictures(), LIVE_FRAMES, kind
+            costs = json.loads(subprocess.check_output(list(map(str, [*camera, *(command or ours)]))))
+            report(name, **costs)
+            return float(costs["cpu_s"])
+
+        theirs_s = fed("EyeTrax, on MJPEG over HTTP", "mjpeg", *PEER, self.clip(SHORT_FRAMES), "live", live.HTTP)
+        self.figures["mjpeg"] = fed("MJPEG over HTTP", "mjpeg") / theirs_s
+        fed("JPEG over ZeroMQ", "jpeg")
+        fed("Raw frames over ZeroMQ", "raw")
         delays_s = processes.delays_s(*self.run(self.clip(20 * FPS), "--realtime"))
-        middle_s, worst_s = np.percentile(delays_s[WARM_UP:], [50, 99])
-        in_units = f"{worst_s / peer_s(self.clip(SHORT_FRAMES)):.2f}"
-        print_row("From arrival to a ZeroMQ subscriber", f"{middle_s * 1000:.1f}", f"{worst_s * 1000:.1f}", in_units)
+        self.figures["p99"] = report("A video with `--realtime`, once decoded", delays_s[WARM_UP:])
         print(f"\nWaiting for a frame takes {processes.idle_share(*self.run(processes.SILENT_SOURCE)):.1%} of a core.")
+
+    def start(self) -> None:
+        """Each version has a profile of its own."""
+        print_header("Version", "To the first point, s")
+        old, calibration = self.scratch / "released.json", self.sets["webcam"] / "calibration"
+        processes.timed("calibrate", "webcam", "--input", calibration, "--profile", old, command=RELEASED)
+
+        def first_s(command: Path, profile: Path) -> float:
+            run = "run", "webcam", "--profile", profile, "--input", self.clip(SHORT_FRAMES)
+            return processes.first_row_s(self.scratch / "first.csv", *run, command=command)
+
+        rounds = [(first_s(processes.COMMAND, self.profile("webcam")), first_s(RELEASED, old)) for _ in range(7)]
+        for name, times_s in zip(("This one", "0.2.0"), zip(*rounds, strict=True), strict=True):
+            print_row(name, f"{median(times_s):.2f}")
+        self.figures["first point"] = median(ours_s / theirs_s for ours_s, theirs_s in rounds)
 
     def commands(self) -> None:
         print_header("Command", "Seconds")
-        table, folder = self.scratch / "first.csv", self.sets["webcam"]
-        timings: dict[str, Callable[[], float]] = {
-            "`--help`": lambda: processes.timed("--help")[0],
-            "`check webcam`": lambda: processes.timed("check", "webcam")[0],
-            "`run`, to the first point": lambda: processes.first_row_s(
-                table, *self.run(self.clip(SHORT_FRAMES), "--output", table)
-            ),
-            "`calibrate webcam`, on 13 points": lambda: processes.timed(
-                "calibrate", "webcam", "--input", folder / "calibration", "--profile", self.scratch / "again.json"
-            )[0],
+        folder, gaze = self.sets["webcam"], self.scratch / "test.csv"
+        test, person = folder / "test", ("--profile", self.profile("webcam"))
+        film = "--stimulus", test / "main.mp4", "--output", self.scratch / "film.mp4"
+        commands: dict[str, list[object]] = {
+            "`--help`": ["--help"],
+            "`check webcam`": ["check", "webcam"],
+            "`ops`": ["ops"],
+            "`calibrate`": [
+                "calibrate",
+                "webcam",
+                "--input",
+                folder / "calibration",
+                "--profile",
+                gaze.with_suffix(".json"),
+            ],
+            "`run`, to a `.csv`": self.run(test, "--output", gaze),
+            "`run`, to an `.mp4`": self.run(test, "--output", self.scratch / "drawn.mp4"),
+            "`run --placement each`": self.run(test, "--output", self.scratch / "each.csv", "--placement", "each"),
+            "`validate`": ["validate", "--input", test, *person],
+            "`compare`": ["compare", "webcam", "--input", folder],
+            "`batch`": ["batch", "webcam", "--input", test, "--output", self.scratch / "batch", *person],
+            **{f"`{verb}`": [verb, gaze] for verb in ("events", "report", "quality")},
+            "`render`": ["render", gaze, *film],
         }
-        for name, timing in timings.items():
-            print_row(name, f"{median(timing() for _ in range(ROUNDS)):.2f}")
+        for name, arguments in commands.items():
+            print_row(name, f"{processes.timed(*arguments)[0]:.2f}")
         for graph in GRAPHS:
             take = Take.measure(tracker := Tracker(graph), self.sets[graph] / "calibration")
             started_s = time.perf_counter()
@@ -155,16 +222,24 @@ class Bench:
 
 
 def main(
-    webcam: Path,
-    phone: Path,
-    tricam: Path,
-    only: Annotated[list[str] | None, typer.Option(help="graphs, sources, live or commands.")] = None,
+    sets: Annotated[Path, typer.Argument(help="The rendered recordings.")] = ROOT.parent / "shared/data/rendered",
+    only: Annotated[
+        list[str] | None, typer.Option(help=f"targets, {', '.join(WITH_TARGETS + WITHOUT + MODULES)}.")
+    ] = None,
     plot: Annotated[Path | None, typer.Option(help="Where to draw the time of each operator.")] = None,
 ) -> None:
+    parts = only or (*WITH_TARGETS, *WITHOUT, *MODULES)
     with TemporaryDirectory() as scratch:
-        bench = Bench(dict(zip(GRAPHS, (webcam, phone, tricam, tricam), strict=True)), Path(scratch))
-        for part in only or ("graphs", "sources", "live", "commands"):
+        bench = Bench({graph: sets / name for graph, name in GRAPHS.items()}, Path(scratch))
+        for part in (part for part in WITH_TARGETS if part in parts or "targets" in parts):
             getattr(bench, part)()
             print(flush=True)
+        print_verdicts(bench.figures)
         if plot:
             bench.plot(plot)
+        for part in (part for part in parts if part not in ("targets", *WITH_TARGETS)):
+            print(flush=True)
+            if part in MODULES:
+                subprocess.run([sys.executable, "-m", f"{__package__}.{part}"], check=True)
+            else:
+                getattr(bench, part)()
