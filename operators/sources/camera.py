@@ -8,8 +8,10 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from ...pipeline import Capture, InputError
 from ...pipeline.clock import unix_now
+from ..geometry import Array
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
+from .decoding import decode_picture
 from .devices import BACKEND, UNPLUGGED, Device, find_camera, list_cameras, name_of, why_dark
 
 MJPEG = cv2.VideoWriter.fourcc(*"MJPG")
@@ -92,9 +94,15 @@ class Camera(FrameSource):
             if BACKEND == cv2.CAP_DSHOW:  # it waits for the frame in `retrieve`
                 now = time.perf_counter(), unix_now()
             if decoded:
-                is_grey = image is not None and image.ndim == 2  # DirectShow leaves it so
-                return self.capture(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if is_grey else image, *now)
+                return self.capture(self._bgr(image), *now)
         return None
+
+    def _bgr(self, given: Array | None) -> Array | None:
+        if given is None or given.ndim == 3:
+            return given
+        if len(given) == 1:  # a JPEG file's bytes
+            return decode_picture(given.tobytes(), self._name, live=True)
+        return cv2.cvtColor(given, cv2.COLOR_GRAY2BGR)  # DirectShow leaves it grey
 
     def _reconnect(self) -> None:
         self._release()
@@ -137,4 +145,6 @@ class Camera(FrameSource):
         if self.uncompressed:  # DirectShow forgets the format when the rate is set
             self._device.set(cv2.CAP_PROP_FOURCC, MJPEG)
         self._device.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
+        if BACKEND == cv2.CAP_V4L2 and not self.uncompressed:  # OpenCV would decode more slowly, and copy twice
+            self._device.set(cv2.CAP_PROP_CONVERT_RGB, 0)
         return True

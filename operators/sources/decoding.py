@@ -67,26 +67,26 @@ def _turned(image: Array, display_matrix: bytes) -> Array:
     return cv2.flip(image, FLIP_CODES[a < 0, d < 0], image) if a < 0 or d < 0 else image
 
 
-def decode_jpeg(data: bytes, name: object, *, quick: bool = False) -> Array | None:
-    """Returns None for all but a whole JPEG file with no Exif, as a camera sends it.
+def decode_jpeg(data: bytes, name: object, *, live: bool = False) -> Array | None:
+    """Returns None for all but a whole JPEG file with no Exif, which might turn the picture.
 
-    With `quick`, colour is not interpolated between its samples, as in a video.
+    A `live` one is taken as FFmpeg takes a video's frame: it may lack its end, and its colour is not interpolated.
     """
-    if not data.rstrip(b"\0").endswith(JPEG_END) or b"Exif" in data:  # which may turn the picture
+    if b"Exif" in data or not (live or data.rstrip(b"\0").endswith(JPEG_END)):
         return None
     try:
         height_px, width_px, *_ = simplejpeg.decode_jpeg_header(data, strict=False)
         check_size(width_px, height_px, name)
         image = new_buffer(height_px, width_px, 3)
-        simplejpeg.decode_jpeg(data, "BGR", fastupsample=quick, buffer=image, strict=False)
+        simplejpeg.decode_jpeg(data, "BGR", fastupsample=live, buffer=image, strict=False)
     except (ValueError, KeyError):
         return None
     return image
 
 
-def decode_picture(data: bytes, name: object) -> Array | None:
+def decode_picture(data: bytes, name: object, *, live: bool = False) -> Array | None:
     """Returns None if it is damaged. The size is checked first, because a small file can hold a vast picture."""
-    if (image := decode_jpeg(data, name)) is not None:
+    if (image := decode_jpeg(data, name, live=live)) is not None:
         return image
     if size_px := _stated_size_px(data):
         if not all(size_px):
@@ -115,7 +115,3 @@ def _stated_size_px(data: bytes) -> tuple[int, int] | None:
         if codec and (codec.width or file.format.name != "tiff_pipe"):  # OpenCV knows more kinds of TIFF
             return codec.width, codec.height
     return None
-
-
-def upright(frame: "VideoFrame", stream: "VideoStream", name: object) -> Array:
-    return Converter(stream, name).upright(frame)

@@ -9,9 +9,10 @@ from pydantic import PositiveFloat
 from ...pipeline import Capture, InputError
 from ...pipeline.clock import Pacer, unix_now
 from ...pipeline.errors import url_host
+from ..geometry import Array
 from ..messages import Frame
 from .base import NO_CAMERA, RETRY_S, FrameSource
-from .decoding import BOUNDED, upright
+from .decoding import BOUNDED, Converter, decode_jpeg
 
 log = logging.getLogger("gazepipe")
 
@@ -84,12 +85,23 @@ class Stream(FrameSource):
         return av.open(self.url, timeout=self.timeout_s, options=options)
 
     def _frames(self, container: InputContainer) -> Iterator[Capture[Frame]]:
-        pacer = Pacer()
-        for frame in container.decode(video=0):
-            if self.trouble:
-                self.trouble = ""
-                log.warning("Pictures are coming again on %s.", self._name)
-            if container.duration and frame.time is not None:  # a file on a server would arrive all at once
-                time.sleep(pacer.delay_s(frame.time))
-            now = time.perf_counter(), unix_now()
-            yield self.capture(upright(frame, container.streams.video[0], self._name), *now)
+        pacer, converter = Pacer(), Converter(container.streams.video[0], self._name)
+        # Each part of MJPEG over HTTP is a JPEG file, for which FFmpeg would take a third longer.
+        is_jpeg = container.format.name == "mpjpeg"
+        for packet in container.demux(video=0):
+            now = time.perf_counter(), unix_now()  # before decoding, which is slow
+            if is_jpeg and (image := decode_jpeg(bytes(packet), self._name, live=True)) is not None:
+                yield self._arrived(image, *now)
+                continue
+            for number, frame in enumerate(packet.decode()):
+                if container.duration and frame.time is not None:  # a file on a server would arrive all at once
+                    time.sleep(pacer.delay_s(frame.time))
+                if container.duration or number:
+                    now = time.perf_counter(), unix_now()
+                yield self._arrived(converter.upright(frame), *now)
+
+    def _arrived(self, image: Array, time_s: float, unix_time: float) -> Capture[Frame]:
+        if self.trouble:
+            self.trouble = ""
+            log.warning("Pictures are coming again on %s.", self._name)
+        return self.capture(image, time_s, unix_time)

@@ -67,6 +67,15 @@ def test_a_camera_is_asked_for_mjpeg_and_the_fewest_buffers_that_keep_its_rate(w
     assert (webcam.settings[cv2.CAP_PROP_FOURCC], webcam.settings[cv2.CAP_PROP_BUFFERSIZE]) == (MJPEG, 2)
 
 
+@pytest.mark.parametrize("end", [b"\xff\xd9", b"", b"\xff\xd9 and what was in the buffer before"])
+def test_v4l2_hands_over_its_jpeg_files_undecoded(webcam, end):
+    picture = sample_frames(count=1)[0]
+    data = np.frombuffer(cv2.imencode(".jpg", picture)[1].tobytes()[:-2] + end, np.uint8)
+    webcam.retrieve = lambda self: (self.settings[cv2.CAP_PROP_CONVERT_RGB] == 0, data[None])
+    (source := Camera()).open()
+    assert cv2.absdiff(next(source.read()).value.image, picture).mean() < 2
+
+
 @pytest.mark.parametrize("system", ["linux", "win32"])
 def test_cameras_are_listed_without_their_metadata_devices(webcam, monkeypatch, system):
     monkeypatch.setattr(devices, "SYSTEM", system)
