@@ -4,9 +4,11 @@ The uncertainty of a click is from Yang and Du, "Tri-Cam: Practical Eye Gaze Tra
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +41,10 @@ def examples_at(clicks: Iterable[Click], frames: Sequence[Packet], surface: Surf
     """Returns an example for each click that has frames between its press and `LINGER_S` after its release."""
     examples = []
     for click in clicks:
-        if during := [frame for frame in frames if 0 <= frame.stamp.t - click.t <= click.duration_s + LINGER_S]:
-            chosen = np.linspace(0, len(during) - 1, min(len(during), FRAMES_PER_CLICK)).round().astype(int)
-            examples.append(Example(Target(click.x, click.y, surface, CLICK_SIGMA_MM), [during[i] for i in chosen]))
+        first = bisect_left(frames, click.t, key=attrgetter("stamp.t"))
+        count = bisect_right(frames, click.t + click.duration_s + LINGER_S, key=attrgetter("stamp.t")) - first
+        if chosen := [frames[first + round(n)] for n in np.linspace(0, count - 1, min(count, FRAMES_PER_CLICK))]:
+            examples.append(Example(Target(click.x, click.y, surface, CLICK_SIGMA_MM), chosen))
     return examples
 
 
@@ -90,12 +93,16 @@ class ClickLearner:
         return self._calibration.fit(*_by_frame(examples))
 
     def _adopt(self, learned: dict[str, Learned]) -> None:
-        explicit = (
-            (self.profile.nodes if self.profile.explicit is None else self.profile.explicit) if self.profile else {}
-        )
-        settings, frames = (self.profile.settings, self.profile.frames) if self.profile else ({}, [])
         profile = self._calibration.profile(*_by_frame([*self._explicit, *self._clicks]), learned)
-        self.profile, self._unseen = replace(profile, explicit=explicit, settings=settings, frames=frames), 0
+        if before := self.profile:
+            explicit = before.nodes if before.explicit is None else before.explicit
+            origin = before.corrected(learned).origin
+            self.profile = replace(
+                profile, explicit=explicit, settings=before.settings, frames=before.frames, origin=origin
+            )
+        else:
+            self.profile = replace(profile, explicit={}, settings={})
+        self._unseen = 0
 
     def _scores(self, learned: dict[str, Learned], clicks: Sequence[Example]) -> Array:
         """Returns a Gaussian kernel of each click's residual: 1 where the gaze falls on it, and 0 far away."""
@@ -117,9 +124,8 @@ def without_clicks(profile: Profile) -> Profile:
     measured = {name: profile.measurements_of(name) for name in profile.measurements}
     measurements = {name: [values[index] for index in kept] for name, values in measured.items()}
     targets = [profile.targets[index] for index in kept]
-    return replace(
-        profile, nodes=profile.explicit or profile.nodes, targets=targets, measurements=measurements, explicit=None
-    )
+    nodes = profile.explicit or profile.nodes
+    return replace(profile, nodes=nodes, targets=targets, measurements=measurements, explicit=None, origin="")
 
 
 def _by_frame(examples: Sequence[Example]) -> tuple[list[Packet], list[Target]]:

@@ -39,4 +39,4 @@ def shifted(profile: Profile, graph: Graph, surface_name: str, by: tuple[float, 
     with opened(node) as operator:
         operator.shift(surface_name, by)
         state = to_plain(node.signature.state, operator.state)
-    return replace(profile, nodes=profile.nodes | {node.name: Learned(node.op, state)})
+    return profile.corrected(profile.nodes | {node.name: Learned(node.op, state)})

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 from ..pipeline.codec import MALFORMED, array_from_json, array_to_json, from_plain, to_plain
 from ..pipeline.errors import InputError
-from ..pipeline.files import Kind, Output, writing
+from ..pipeline.files import Kind, Output, earlier_versions, head_of, writing
 from ..pipeline.graph import Graph
 from ..pipeline.versions import check_version
 from ..pipeline.yaml_file import read_text
@@ -18,6 +19,7 @@ from .weights import REEXPORTED, with_weights
 
 FORMAT, VERSION = "gazepipe-profile", 2
 PROFILE = Kind.starting("a profile", rb".{0,240}gazepipe-profile")  # by how it starts, so that a damaged one counts
+ORIGIN = re.compile(rb'.{0,64}"origin": "(\w+)"')  # it is written early, so that no profile need be loaded for it
 MAX_BYTES = 256 * 1024 * 1024
 
 
@@ -36,6 +38,12 @@ class Profile:
     explicit: dict[str, Learned] | None = None  # what `nodes` held before clicks changed it
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # parameters that calibration found, by node
     frames: list[str] = field(default_factory=list)  # the digest of each camera's frames, if a recording made it
+    origin: str = ""  # once drift or clicks have changed it: the digest of the `nodes` that calibration gave
+
+    def corrected(self, nodes: dict[str, Learned]) -> "Profile":
+        """Returns it with these states, as a later form of the same calibration."""
+        origin = self.origin or hashlib.sha256(_json(to_plain(Any, self.nodes)).encode()).hexdigest()
+        return replace(self, nodes=nodes, origin=origin)
 
     def encoded(self) -> "Profile":
         """Returns it with its measurements as JSON. They are most of it, so it is then quick to pass on and to save."""
@@ -48,11 +56,13 @@ class Profile:
 
     def save(self, path: Path, *, overwrite: bool = False) -> None:
         """Keeps the profile that was there under a numbered name, unless it is the same or `overwrite` is set."""
-        document = {"format": FORMAT, "version": VERSION, **to_plain(Profile, self.encoded())}
+        document = {"format": FORMAT, "version": VERSION, "origin": self.origin, **to_plain(Profile, self.encoded())}
         text = _object({name: (_object if name == "measurements" else _json)(each) for name, each in document.items()})
         if digest_of(path) != hashlib.sha256(text.encode()).hexdigest():
             with writing(Output(path, PROFILE, overwrite)) as draft:
                 draft.write_text(text, encoding="utf-8")
+            if self.origin:
+                _drop_superseded(path)
 
     @classmethod
     def load(cls, path: Path) -> "Profile":
@@ -86,6 +96,14 @@ class Profile:
         return graph.with_nodes(
             *(replace(node, state=self.nodes[node.name].state) for node in graph.nodes.values() if node.learns)
         )
+
+
+def _drop_superseded(path: Path) -> None:
+    """Of two kept corrections of one calibration, the later is enough. A pointer's user makes one every day."""
+    kept = earlier_versions(path)[-2:]
+    origins = [found[1] for each in kept if (found := ORIGIN.match(head_of(each)))]
+    if len(origins) == 2 and origins[0] == origins[1]:
+        kept[0].unlink(missing_ok=True)
 
 
 def _json(value: Any) -> str:

@@ -116,7 +116,7 @@ class RequestHandler:
         """Notes what clicks have changed, so that drift is corrected from there."""
         nodes = {name: Learned(self.live.graph.nodes[name].op, state) for name, state in update.states.items()}
         if self.live.profile:
-            self.live.profile = replace(self.live.profile, nodes=nodes)
+            self.live.profile = self.live.profile.corrected(nodes)
 
     def _reply(self, node: str, number: int, done: Future[Outcome | None]) -> None:
         error = done.exception()

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from gazepipe import InputError, Outputs, SavedGaze, Tracker
+from gazepipe.calibration.drift import shifted
 from gazepipe.formats.profile import Profile, ProfileFile
 from gazepipe.pipeline.edges import tapped
 from gazepipe.pipeline.files import earlier_versions
@@ -173,3 +174,16 @@ def test_improving_a_profile_keeps_the_original_and_never_undoes_a_new_calibrati
     with pytest.raises(InputError, match="has changed since"):
         file.update(first)
     assert list(Profile.load(path).weights) == ["new"]
+
+
+def test_daily_corrections_keep_every_calibration_and_the_last_step_and_no_more(tmp_path):
+    path, graph = tmp_path / "me.json", Tracker().graph
+    expected = []
+    for number in (1, 2):
+        replace(shifted(Profile.load(STORED / "profile.json"), graph, "main", (number, 0)), origin="").save(path)
+        days = [path.read_bytes()]
+        for _ in range(5):
+            ProfileFile(path).update(shifted(Profile.load(path), graph, "main", (0, 0.01)))
+            days.append(path.read_bytes())
+        assert [each.read_bytes() for each in earlier_versions(path)] == [*expected, days[0], days[-2]]
+        expected += [days[0], *days[-2:]]
