@@ -4,38 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .analysis.comparison import Comparison
-    from .analysis.participant_quality import ParticipantQuality
-    from .analysis.quality import Quality
-    from .analysis.saved import SavedGaze
-    from .analysis.study import Study
-    from .analysis.trials import Trials
-    from .calibration.accuracy import Accuracy
-    from .operators.events.event import Event
-    from .operators.requests import CalibrationError
-    from .operators.sinks.row import GazePoint
-    from .pipeline import InputError, RunError
-    from .tracking.outputs import Outputs
-    from .tracking.session import Session
-    from .tracking.tracker import Tracker
+    from .analysis.comparison import Comparison as Comparison
+    from .analysis.participant_quality import ParticipantQuality as ParticipantQuality
+    from .analysis.quality import Quality as Quality
+    from .analysis.saved import SavedGaze as SavedGaze
+    from .analysis.study import Study as Study
+    from .analysis.trials import Trials as Trials
+    from .calibration.accuracy import Accuracy as Accuracy
+    from .operators.events.event import Event as Event
+    from .operators.requests import CalibrationError as CalibrationError
+    from .operators.sinks.row import GazePoint as GazePoint
+    from .pipeline import InputError as InputError
+    from .pipeline import RunError as RunError
+    from .tracking.outputs import Outputs as Outputs
+    from .tracking.session import Session as Session
+    from .tracking.tracker import Tracker as Tracker
 
-__all__ = [
-    "Accuracy",
-    "CalibrationError",
-    "Comparison",
-    "Event",
-    "GazePoint",
-    "InputError",
-    "Outputs",
-    "ParticipantQuality",
-    "Quality",
-    "RunError",
-    "SavedGaze",
-    "Session",
-    "Study",
-    "Tracker",
-    "Trials",
-]
 _HOMES = {
     "Accuracy": ".calibration.accuracy",
     "CalibrationError": ".operators.requests",
@@ -53,6 +37,7 @@ _HOMES = {
     "Tracker": ".tracking.tracker",
     "Trials": ".analysis.trials",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

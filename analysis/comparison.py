@@ -15,10 +15,10 @@ from ..operators.sinks.row import checked, gaze_point
 from ..operators.sources.recording_format import TARGETS_FILE, is_recording
 from ..pipeline import InputError, RunError
 from ..pipeline.runtime.stage import Stage
-from ..tracking.tracker import PathLike, Tracker
+from ..tracking.tracker import PathLike, Tracker, check_gives_gaze, load_graph
 from .quality import Quality, targets_seen_in
 from .saved import SavedGaze
-from .study import CALIBRATION, calibration_in, recordings_in
+from .study import CALIBRATION, calibration_in, check_no_sinks, recordings_in
 
 
 class Score(NamedTuple):
@@ -98,11 +98,9 @@ class Comparison:
 
 def _check(graph: PathLike) -> None:
     """Refuses a graph that would fail on every recording, as one with the wrong weights does."""
-    loaded = Tracker(graph).graph
-    if any(node.is_sink for node in loaded.nodes.values()):
-        raise InputError(f"{graph} has sinks, which all the recordings would share. Take them out.")
-    if (output := loaded.nodes[loaded.output]).signature.output is not Gaze:
-        raise output.error("it is the graph's output, but gives no Gaze.")
+    loaded = load_graph(graph, {})
+    check_no_sinks(loaded, graph)
+    check_gives_gaze(loaded)
     Stage(node for node in loaded.nodes.values() if node.inputs).close()
 
 
@@ -129,7 +127,7 @@ def _run(name: str, tracker: Tracker | str, recording: Path) -> tuple[Score, dic
                 seen.append((checked(packet.values[graph.output]), packet.stamp))
                 times_s.append(time.process_time())
         gaze = SavedGaze.of(gaze_point(*each) for each in seen)
-        quality, targets = Quality.of(gaze, recording), targets_seen_in(gaze, recording)
+        quality = Quality.at(gaze, targets := targets_seen_in(gaze, recording))
     except (InputError, RunError) as error:
         return score._replace(problem=str(error)), {}
     answers = {

@@ -38,7 +38,7 @@ class ParticipantQuality(NamedTuple):
     @classmethod
     def of(cls, gaze: Paths, workers: int | None = 1) -> list["ParticipantQuality"]:
         """Takes what `Trials` does."""
-        runs, measures = find_runs(gaze), defaultdict[str, list[Measures]](list)
+        runs, measures = find_runs(gaze), defaultdict[str, list[RunQuality]](list)
         for run, each in zip(runs, each_run(_measure, runs, workers), strict=True):
             measures[run.participant].append(each)
             if each.remark:
@@ -46,7 +46,7 @@ class ParticipantQuality(NamedTuple):
         return [cls._pooled(participant, many) for participant, many in measures.items()]
 
     @classmethod
-    def _pooled(cls, participant: str, runs: list["Measures"]) -> "ParticipantQuality":
+    def _pooled(cls, participant: str, runs: list["RunQuality"]) -> "ParticipantQuality":
         known = [each.accuracy for each in runs if each.accuracy]
         best = [each for each in known if each[0] == "validation"] or known
         source, deg, mm = (
@@ -59,7 +59,7 @@ class ParticipantQuality(NamedTuple):
         return cls(participant, deg, mm, source, rms_s2s, std, 100 * loss, rate_hz, sum(durations_s), len(runs))
 
 
-class Measures(NamedTuple):
+class RunQuality(NamedTuple):
     accuracy: tuple[str, float, float] | None  # what it is from, degrees and millimetres
     fixations: list[tuple[float, float]]  # the RMS-S2S and the STD of each
     loss: float
@@ -68,7 +68,7 @@ class Measures(NamedTuple):
     remark: str
 
 
-def _measure(run: Run) -> Measures:
+def _measure(run: Run) -> RunQuality:
     gaze, remark = SavedGaze.load(run.path), ""
     accuracy, own_calibration = _calibrated(gaze)
     recordings = [Path(node["path"]) for node in nodes_of(gaze.record, "recording")] if gaze.record else []
@@ -78,8 +78,8 @@ def _measure(run: Run) -> Measures:
             accuracy = "validation", quality.deg.accuracy or 0, quality.mm.accuracy or 0
         except InputError as error:
             remark = f"its targets are left out. {error}"
-    rate_hz = 1 / gaze.period_s if gaze.period_s else 0
-    return Measures(accuracy, _precision(gaze), sum(gaze.data_loss().values()), rate_hz, gaze.duration_s, remark)
+    loss = sum(gaze.data_loss().values())
+    return RunQuality(accuracy, _precision(gaze), loss, gaze.rate_hz, gaze.duration_s, remark)
 
 
 def _calibrated(gaze: SavedGaze) -> tuple[tuple[str, float, float] | None, bool]:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from itertools import groupby
 from pathlib import Path
@@ -25,6 +26,7 @@ from .origin import check_origin
 from .saved import SavedGaze
 
 BCEA_SHARE = 0.68
+PAUSE_S = 1  # a target that returns after longer is shown anew. A log may leave out less, as for a blink.
 
 
 @dataclass(frozen=True)
@@ -82,15 +84,21 @@ class Quality:
         """Angles are seen from where the eyes were or, given `distance_mm`, from in front of the surface's centre."""
         targets = targets_seen_in(gaze, folder := Path(recording))
         check_origin(gaze, folder, targets)
+        return cls.at(gaze, targets, smoothed=smoothed, distance_mm=distance_mm)
+
+    @classmethod
+    def at(
+        cls, gaze: SavedGaze, targets: dict[int, Target], *, smoothed: bool = False, distance_mm: float | None = None
+    ) -> Self:
+        """Measures gaze against targets that are known to be its own, by frame."""
         if max(targets) > gaze["frame"][-1] + 1 / max(gaze.period_s, 0.001):  # a live run may drop its last frames
             raise InputError(
-                f"{folder / TARGETS_FILE} names frame {max(targets)}, but the gaze ends at {gaze['frame'][-1]:.0f}. "
+                f"{TARGETS_FILE} names frame {max(targets)}, but the gaze ends at {gaze['frame'][-1]:.0f}. "
                 "Give the gaze of this recording, whole."
             )
         on = {name: gaze.on(name) for name in {target.surface.name for target in targets.values()}}
         looks, distances_mm = [], []
-        for target, group in groupby(sorted(targets), targets.__getitem__):
-            frames = np.array(list(group))
+        for target, frames in _looks(targets, gaze.rate_hz):
             rows = np.searchsorted(gaze["frame"], frames).clip(max=len(gaze) - 1)
             rows = rows[(gaze["frame"][rows] == frames) & on[target.surface.name][rows]]
             mm, deg = _measure(gaze, rows, target, smoothed, distance_mm) if len(rows) else (Measures(), Measures())
@@ -104,7 +112,7 @@ class Quality:
             Measures.mean_of([look.mm for look in looks]),
             Measures.mean_of([look.deg for look in looks]),
             round(100 * sum(look.lost_s for look in looks) / (sum(look.duration_s for look in looks) or 1), 6),
-            1 / gaze.period_s if gaze.period_s else 0,
+            gaze.rate_hz,
             distance_mm or fmean(distances_mm),
             smoothed,
             looks,
@@ -128,6 +136,14 @@ def targets_seen_in(gaze: SavedGaze, folder: Path) -> dict[int, Target]:
     if not read_description(folder).size_known:
         targets = {n: replace(to, surface=gaze.surfaces.get(to.surface.name, to.surface)) for n, to in targets.items()}
     return targets
+
+
+def _looks(targets: dict[int, Target], rate_hz: float) -> Iterator[tuple[Target, Array]]:
+    """Gives each showing of a target, with its frames."""
+    for target, group in groupby(sorted(targets), targets.__getitem__):
+        frames = np.array(list(group))
+        for part in np.split(frames, np.flatnonzero(np.diff(frames) > max(1, PAUSE_S * rate_hz)) + 1):
+            yield target, part
 
 
 def _durations_s(gaze: SavedGaze, frames: Array, targets: dict[int, Target]) -> Array:

@@ -97,6 +97,10 @@ class SavedGaze:
     def period_s(self) -> float:
         return float(np.median(self._steps_s(), overwrite_input=True)) if len(self) > 1 else 0.0
 
+    @property
+    def rate_hz(self) -> float:
+        return 1 / self.period_s if self.period_s else 0
+
     @cached_property
     def durations_s(self) -> Array:
         """This is the time that each row stands for. What lies between them is a gap, in which nothing was seen."""
@@ -144,6 +148,11 @@ class SavedGaze:
             size_mm = round(width_mm, 2), round(height_mm, 2)
             surfaces[name] = Surface(size_mm, (round(width_px), round(height_px)), name)
         return surfaces
+
+    @property
+    def main_surface(self) -> Surface | None:
+        """This is the one that was looked at most, unless no row has a point."""
+        return next(iter(self.surfaces.values()), None)
 
     def events(self, areas: str | os.PathLike[str] | None = None, settings: Mapping[str, Any] = {}) -> list[Event]:
         """Gives what the live operators would, with the markers, in order of time.

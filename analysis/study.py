@@ -15,9 +15,10 @@ from ..operators.sources.recording_format import MARKERS_FILE, has_timed_targets
 from ..pipeline import InputError, Missing, RunError
 from ..pipeline.errors import suggest
 from ..pipeline.files import Kind, Output, aside_of, writing
+from ..pipeline.graph import Graph
 from ..tracking.outputs import Outputs
 from ..tracking.provenance import run_record
-from ..tracking.tracker import PathLike, Tracker
+from ..tracking.tracker import PathLike, Tracker, from_anywhere
 from .cluster import dask_client
 
 FORMATS = "csv", "jsonl", "parquet", "mp4"
@@ -112,16 +113,18 @@ class Study:
         """Refuses what would fail every recording, and makes the paths hold wherever a worker was started."""
         if unknown := [name for name in self.formats if name not in FORMATS]:
             raise InputError(f"There is no format '{unknown[0]}'. {suggest(unknown[0], FORMATS)}")
-        graph = Path(self.graph).resolve() if Path(self.graph).is_file() else self.graph
+        graph = from_anywhere(self.graph)
         tracker = Tracker(graph, self.profile, settings=self.settings)
-        if any(node.is_sink for node in tracker.graph.nodes.values()):
-            raise InputError(
-                "The graph has sinks, which all the recordings would share. Take them out, and use --format."
-            )
+        check_no_sinks(tracker.graph, self.graph)
         if self.areas:
             read_areas(Path(self.areas))
         profile = tracker.profile_path and tracker.profile_path.resolve()
         return replace(self, graph=graph, profile=profile, areas=self.areas and Path(self.areas).resolve())
+
+
+def check_no_sinks(graph: Graph, name: PathLike) -> None:
+    if any(node.is_sink for node in graph.nodes.values()):
+        raise InputError(f"{name} has sinks, which all the recordings would share. Take them out.")
 
 
 def _is_calibration(path: Path) -> bool:

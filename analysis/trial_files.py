@@ -1,15 +1,15 @@
 """Writes what `gazepipe trials` finds: all of its files or, if any is refused, none."""
 
 import re
-from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 from ..formats.growing import table_lines
+from ..formats.tables import table_output
 from ..operators.events.areas_file import trial_key
 from ..pipeline import InputError
-from ..pipeline.files import Kind, Output, check_distinct, writing
+from ..pipeline.files import check_distinct, writing
 from .pictures.drawing import picture_output
 from .pictures.stimulus import Stimulus
 from .pictures.views import Looks
@@ -17,12 +17,6 @@ from .trial_span import Dwell
 from .trials import Bin, Trials
 
 TRIAL, PARTICIPANT = "{trial}", "{participant}"
-
-
-def table_output(path: Path, columns: Iterable[str], name: str, overwrite: bool) -> Output:
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"Cannot tell how to write {path}. End its name in .csv.")
-    return Output(path, Kind.starting(name, rb"%s\r?\n" % ",".join(columns).encode()), overwrite)
 
 
 def write_trials(
@@ -65,8 +59,6 @@ def write_trials(
                         _gather(
                             drawn, _filled(path, names), kind, looks, {k: v for k, v in names.items() if k in str(path)}
                         )
-        if pictures and not drawn:
-            raise InputError("No trial has a gaze point, so there is nothing to draw.")
         areas = trials.read_areas()
         for path, (kind, looks, names) in drawn.items():
             shown = {

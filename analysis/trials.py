@@ -5,7 +5,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,23 +72,24 @@ class Trials:
 
     def looks(self) -> Looks:
         """Gives all the participants' looks in these trials, to draw as a heat map or as scan paths."""
-        if not (each := [result.looks[""] for result in self.results(looks="together") if result.looks]):
-            raise InputError("No trial has a gaze point, so there is nothing to draw.")
-        for other in each[1:]:
-            each[0].add(other)
-        return each[0]
+        total, *others = [result.looks[""] for result in self.results(looks="together") if result.looks]
+        for other in others:
+            total.add(other)
+        return total
 
     def results(self, bin_s: float | None = None, looks: str | None = None) -> Iterator[Result]:
         """Reads each run once. `looks` is "together" or "by trial"."""
         if bin_s is not None and not MIN_BIN_S <= bin_s < math.inf:
             raise InputError(f"A bin cannot last {bin_s:g} s. Give {MIN_BIN_S} or more.")
         areas, runs = self.read_areas(), find_runs(self.gaze)
-        work = partial(_analyse, self.start, self.end, self.only, areas, self.settings, bin_s, looks)
+        work = partial(_analyse, replace(self, gaze=()), areas, bin_s, looks)  # `gaze` may be a generator, or long
         trials, surfaces, remarks = dict[str, str](), set[str](), []
+        drawn = False
         for result in each_run(work, runs, self.workers):
             trials |= {trial_key(name): name for name in result.trials}
             surfaces.update(result.surfaces)
             remarks += [f"{result.run}: {remark}" for remark in result.remarks]
+            drawn |= bool(result.looks)
             yield result
         if not trials:
             raise InputError(remarks[0])
@@ -96,6 +97,8 @@ class Trials:
         for remark in remarks:
             log.warning("%s", remark)
         warn_of_unseen_surfaces(areas, surfaces)
+        if looks and not drawn:
+            raise InputError("No trial has a gaze point, so there is nothing to draw.")
 
     def read_areas(self) -> list[Area]:
         return read_areas(Path(self.areas), by_trial=True) if self.areas else []
@@ -114,16 +117,8 @@ class Trials:
             log.warning("%s has no areas for these trials, so they have no rows: %s.", self.areas, ", ".join(bare[:10]))
 
 
-def _analyse(
-    start: str,
-    end: str | None,
-    only: Sequence[str],
-    areas: list[Area],
-    settings: Mapping[str, Any],
-    bin_s: float | None,
-    looks: str | None,
-    run: Run,
-) -> Result:
+def _analyse(study: Trials, areas: list[Area], bin_s: float | None, looks: str | None, run: Run) -> Result:
+    start, end, only, settings = study.start, study.end, study.only, study.settings
     gaze = SavedGaze.load(run.path)
     trials, strays = find_trials(gaze.markers, start, end, gaze.span_s[1])
     result = Result(run, trials=[trial.name for trial in trials], surfaces=list(gaze.surfaces))
@@ -162,7 +157,7 @@ def _analyse(
                     Bin(run.participant, trial.name, name, *each, run.recording, trial.repeat)
                     for each in span.bins(inside, bin_s)
                 ]
-    if looks and (surface := next(iter(gaze.surfaces.values()), None)):
+    if looks and (surface := gaze.main_surface):
         groups = defaultdict[str, list[tuple[str, Span]]](list)
         for name, span in measured:
             groups[name if looks == "by trial" else ""].append((name, span))

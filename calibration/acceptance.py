@@ -12,11 +12,12 @@ import numpy as np
 from ..operators.geometry import Array, length
 from ..operators.geometry.orientation import CLEAR_CORRELATION, correlations, turned
 from ..operators.messages import Surface, Target
+from ..operators.requests import EDGE_MARGIN
 from ..pipeline import InputError
 from .accuracy import Accuracy
 from .looks import looks_by_surface
 
-EDGE_MARGIN, MAX_OFF_SURFACE = 0.1, 0.25  # of the surface; and the share of the targets that may lie beyond that
+MAX_OFF_SURFACE = 0.25  # the share of the targets that may lie beyond the margin
 MIN_CORRELATION = 0.25
 # A guessed lens puts the scale out by a factor of two, or three for a tiny face. Centimetres make it ten.
 MIN_GAIN, MAX_GAIN = 1 / 3, 5

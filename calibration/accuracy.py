@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean, mode
+from typing import Literal
 
 from ..operators.gaze.fixations import places_of
 from ..operators.messages import Gaze, Target
@@ -15,6 +16,7 @@ from .procedure import Calibration
 
 MAX_FOLDS = 7
 GOOD_DEG, POOR_DEG = 2.5, 7  # what lies between is ordinary for a webcam
+Grade = Literal["good", "ordinary", "poor"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Accuracy:
         mean_mm = sum(map(sum, errors_mm.values())) / len(errors_deg)
         by_target_mm = {point: fmean(errors) for point, errors in errors_mm.items()}
         return cls(mean_mm, fmean(errors_deg), by_target_mm, unseen)
+
+
+def grade_of(error_deg: float) -> Grade:
+    return "poor" if error_deg > POOR_DEG else "ordinary" if error_deg > GOOD_DEG else "good"
 
 
 def cross_validate(calibration: Calibration, packets: Sequence[Packet], targets: Sequence[Target]) -> Accuracy | None:

@@ -10,13 +10,13 @@ from ..operators.messages import Target
 from ..operators.requests import CalibrationError, Outcome, Residual
 from ..pipeline import InputError
 from .acceptance import check_accuracy
-from .accuracy import GOOD_DEG, POOR_DEG
+from .accuracy import grade_of
 from .collector import SampleCollector
 from .fit_process import Fit
 from .fixation import Sample
 from .patterns import MIDDLE, Pattern, Point
 from .patterns.spoken import SPOKEN
-from .presenter import Choice, Grade, Prompt, Result
+from .presenter import Choice, Prompt, Result
 from .residuals import accuracy_of
 
 GREETING_S = 2.5
@@ -80,8 +80,7 @@ class GuidedCalibration:
         count = WORST_DOTS if fit.outcome.unseen == "points" else None
         worst = sorted(dots, key=lambda dot: math.inf if dot.error_mm is None else dot.error_mm, reverse=True)[:count]
         useless, seen = _is_useless(checked, fit.outcome), [residual for residual in checked.residuals if residual.gaze]
-        poor = useless or checked.mean_deg > POOR_DEG
-        grade: Grade = "poor" if poor else "ordinary" if checked.mean_deg > GOOD_DEG else "good"
+        grade = "poor" if useless else grade_of(checked.mean_deg)
         return Result(
             checked.mean_mm,
             checked.mean_deg,
@@ -91,7 +90,7 @@ class GuidedCalibration:
             seen,
             dots,
             [dot.target for dot in worst],
-            self._after_poor(useless=useless) if poor else "keep",
+            self._after_poor(useless=useless) if grade == "poor" else "keep",
         )
 
     def _advice(self, dots: list[Residual]) -> list[str]:

@@ -19,6 +19,7 @@ from ..pipeline.packet import Packet
 from .clicks import LINGER_S, ClickLearner, Example, examples_at
 from .procedure import Calibration
 from .profiles import load_for
+from .surfaces import surfaces_in
 
 FILTER_NAME, CALIBRATOR_NAME = "clicks", "calibrator"  # unless the graph has taken them
 MEASURED = "measured:"  # before a node's name, so that no name can clash with an argument of `process`
@@ -112,16 +113,6 @@ class OnlineCalibrator(Operator):
                 self._file.update(profile)
         except InputError as error:  # the run goes on with the better fit
             log.warning(str(error))
-
-
-def surfaces_in(graph: Graph, profile: Profile | None) -> list[Surface]:
-    """Returns those that the profile was calibrated on, or else those that the graph's nodes are told to assume."""
-    if profile and profile.targets:
-        given = [target["surface"] for target in profile.targets]
-    else:
-        mappers = (node for node in graph.nodes.values() if node.signature.parameters.get("surface") is Surface)
-        given = [node.parameters["surface"] for node in mappers if "surface" in node.parameters]
-    return list(dict.fromkeys(from_plain(list[Surface], given)))
 
 
 def with_clicks(graph: Graph, click_log: Path | None = None) -> Graph:

@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict
 
 from ..operators.requests import Residual
 from ..pipeline.packet import Packet
+from .accuracy import Grade
 from .patterns import Point
 
 Choice = Literal["keep", "redo", "discard"]
-Grade = Literal["good", "ordinary", "poor"]
 
 
 @dataclass(frozen=True)

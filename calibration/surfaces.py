@@ -1,8 +1,8 @@
-"""Checks a profile against the surfaces that it is used on."""
+"""The surfaces that a graph or a profile is for, and whether they are those that it is used on."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,29 @@ from ..formats.profile import Profile
 from ..operators.messages import Surface
 from ..operators.sources.recording_format import read_description
 from ..pipeline import InputError
+from ..pipeline.codec import from_plain
+from ..pipeline.graph import Graph, Node
 
 SAME_SIZE = 0.03  # two measurements of one screen may differ by this share
+
+
+def surfaces_in(graph: Graph, profile: Profile | None) -> list[Surface]:
+    """Returns those that the profile was calibrated on, or else those that the graph's nodes are told to assume."""
+    if profile and profile.targets:
+        given = [target["surface"] for target in profile.targets]
+    else:
+        given = [node.parameters["surface"] for node in _assuming(graph) if "surface" in node.parameters]
+    return list(dict.fromkeys(from_plain(list[Surface], given)))
+
+
+def with_surface(graph: Graph, surface: Surface, origin: str) -> Graph:
+    """Has the nodes that assume a surface without a profile assume this one, unless they name their own."""
+    unset = [node for node in _assuming(graph) if "surface" not in node.parameters]
+    return graph.with_nodes(*(node.with_parameter("surface", asdict(surface), origin) for node in unset))
+
+
+def _assuming(graph: Graph) -> list[Node]:
+    return [node for node in graph.nodes.values() if node.signature.parameters.get("surface") is Surface]
 
 
 def for_recording(profile: Profile, folder: Path) -> Profile:

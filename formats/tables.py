@@ -3,12 +3,13 @@
 import csv
 import json
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ..pipeline.files import Kind, Output, earlier_versions, head_of
 from .run_record import SUFFIX, Record, nodes_of, read_record, record_output, record_path
+from .suffixes import suffix_of
 
 EVENTS_SUFFIX = ".events.csv"
 FIRST_GAZE_COLUMNS = "frame", "t", "x", "y", "x_px", "y_px", "x_mm", "y_mm", "valid", "confidence", "status"
@@ -21,6 +22,12 @@ DERIVED_EVENTS = Kind(
     "a table from `gazepipe events`", lambda path: EVENTS.recognises(path) and not record_path(path).exists()
 )
 log = logging.getLogger("gazepipe")
+
+
+def table_output(path: Path, columns: Iterable[str], name: str, overwrite: bool) -> Output:
+    """Describes a CSV of results, of which an earlier one is known by its header."""
+    suffix_of(path, ".csv")
+    return Output(path, Kind.starting(name, rb"%s\r?\n" % ",".join(columns).encode()), overwrite)
 
 
 def are_gaze_columns(found: Collection[str], known: Collection[str]) -> bool:

@@ -9,7 +9,8 @@ from importlib import import_module
 from pathlib import Path
 
 from ..calibration.live import LiveCalibration, then
-from ..calibration.online import OnlineCalibrator, surfaces_in, without_state_inputs
+from ..calibration.online import OnlineCalibrator, without_state_inputs
+from ..calibration.surfaces import surfaces_in
 from ..formats.profile import Learned, Profile, ProfileFile
 from ..formats.tables import profile_beside
 from ..operators.events.event import Event

@@ -15,12 +15,11 @@ from typing import Any, Self, TypeVar
 
 from ..calibration.accuracy import Accuracy
 from ..calibration.live import then
-from ..calibration.online import surfaces_in
 from ..calibration.residuals import accuracy_of
-from ..calibration.surfaces import for_surfaces
+from ..calibration.surfaces import for_surfaces, surfaces_in, with_surface
 from ..operators.events.event import Event
 from ..operators.markers.marker import MAX_AGE_S, MAX_LABEL_CHARACTERS, label_text
-from ..operators.messages import Eyes, Gaze, Surface
+from ..operators.messages import Eyes, Surface
 from ..operators.requests import LOOK_TIMEOUT_S, Request
 from ..operators.sinks.row import GazePoint, gaze_point
 from ..pipeline import InputError, RunError
@@ -32,7 +31,7 @@ from .inputs import Input
 from .outputs import Outputs
 from .positioning import HeadView
 from .requests import RequestHandler
-from .tracker import PathLike, Tracker, with_surface
+from .tracker import PathLike, Tracker, check_gives_gaze
 
 MAX_KEPT = 100_000  # points, and events, that have not been taken: about an hour's
 STALE_S, FIRST_FRAME_S = 1.0, 2.0
@@ -71,8 +70,7 @@ class Session:
             tracker, source, lambda graph: with_surface(graph, surface, "Session") if surface else graph, scripted=True
         )
         nodes = self._graph.nodes.values()
-        if self._graph.nodes[self._graph.output].signature.output is not Gaze:
-            raise self._graph.nodes[self._graph.output].error("it is the graph's output, but gives no Gaze.")
+        check_gives_gaze(self._graph)
         if not tracker.leads(self._graph):
             raise InputError("A session must be on the host that has the graph's output. On this one, use `run`.")
         tracker.isolate(self._graph)

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,6 @@ from ..calibration.online import (
     CALIBRATOR_NAME,
     FILTER_NAME,
     click_filter,
-    surfaces_in,
     with_clicks,
     with_online_calibrator,
 )
@@ -27,10 +26,10 @@ from ..calibration.participant import WHOLE_PICTURE, with_face
 from ..calibration.procedure import Calibration
 from ..calibration.profiles import check_replaceable, load_for, profile_path
 from ..calibration.recorded_faces import participants_frames
-from ..calibration.surfaces import for_recording
+from ..calibration.surfaces import for_recording, surfaces_in, with_surface
 from ..formats.profile import Profile
 from ..operators.clicks.click_log import read_clicks
-from ..operators.messages import Gaze, Surface
+from ..operators.messages import Gaze
 from ..operators.requests import Requester
 from ..operators.sinks.row import GazePoint, gaze_point
 from ..operators.sources.recording_format import (
@@ -81,9 +80,8 @@ class Tracker:
         update_profile: bool = False,
     ) -> None:
         cv2.setNumThreads(1)  # on crops this small, its pool spins for longer than the work takes
-        expansion, self._settings = expand(os.fspath(graph), graphs.FOLDER), dict(settings or {})
-        # Settings for a source or a sink that is yet to be put in wait until `prepare`.
-        self.graph = expansion.checked({key: value for key, value in self._settings.items() if expansion.has(key)})
+        self._settings = dict(settings or {})
+        self.graph = load_graph(graph, self._settings)
         self.profile_path = None if profile is None else profile_path(profile)
         self.profile: Profile | None = None
         self.delay_s = 0.0  # from the log to the video, as the last calibration found it
@@ -166,8 +164,7 @@ class Tracker:
     def track(self, source: Input | None = None, *, realtime: bool = False) -> Generator[GazePoint, None, None]:
         """Yields one point a frame, from a recording, video, picture, folder, camera, URL or iterable of arrays."""
         graph = self.prepare(source)
-        if (output := graph.nodes[graph.output]).signature.output is not Gaze:
-            raise output.error("it is the graph's output, but gives no Gaze. Use `packets` to read its values.")
+        check_gives_gaze(graph, "Use `packets` to read its values.")
         with closing(self.packets(graph, realtime=realtime)) as packets:
             for packet in packets:
                 yield gaze_point(packet.values[graph.output], packet.stamp)
@@ -243,11 +240,20 @@ class Tracker:
         )
 
 
-def with_surface(graph: Graph, surface: Surface, origin: str) -> Graph:
-    """Has the nodes that assume a surface without a profile assume this one, unless they name their own."""
-    mappers = [node for node in graph.nodes.values() if node.signature.parameters.get("surface") is Surface]
-    unset = [node for node in mappers if "surface" not in node.parameters]
-    return graph.with_nodes(*(node.with_parameter("surface", asdict(surface), origin) for node in unset))
+def load_graph(graph: PathLike, settings: Mapping[str, Any]) -> Graph:
+    """Settings for a source or a sink that is yet to be put in are passed over, and wait until `Tracker.prepare`."""
+    expansion = expand(os.fspath(graph), graphs.FOLDER)
+    return expansion.checked({key: value for key, value in settings.items() if expansion.has(key)})
+
+
+def from_anywhere(graph: PathLike) -> str:
+    """Returns a name for the graph that holds in any working folder."""
+    return str(Path(graph).resolve() if Path(graph).is_file() else graph)
+
+
+def check_gives_gaze(graph: Graph, fix: str = "") -> None:
+    if (output := graph.nodes[graph.output]).signature.output is not Gaze:
+        raise output.error(f"it is the graph's output, but gives no Gaze. {fix}".strip())
 
 
 def _assumed_screen(graph: Graph) -> str:

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from ...formats.drawings import DRAWING, signed
+from ...formats.suffixes import suffix_of
 from ...operators.geometry import Array
 from ...operators.messages import Surface
-from ...pipeline import InputError
 from ...pipeline.files import Output
 from .labels import Labels, width_of
 from .markup import Markup, tag
@@ -44,8 +44,7 @@ class Text(NamedTuple):
 
 
 def picture_output(path: Path, overwrite: bool) -> Output:
-    if path.suffix.lower() not in (".png", ".svg"):
-        raise InputError(f"Cannot tell what to draw to {path}. End its name in .png or .svg.")
+    suffix_of(path, ".png", ".svg")
     return Output(path, DRAWING, overwrite)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...formats.drawings import SIGNATURE
 from ...formats.run_record import read_record
+from ...formats.suffixes import suffix_of
 from ...formats.video import VideoWriter
 from ...operators.geometry import Array
 from ...operators.messages import Surface
@@ -31,9 +32,8 @@ def render(
     gaze: SavedGaze, video: Path, output: Path, start_s: float = 0, place: str | None = None, overwrite: bool = False
 ) -> int:
     """Draws on a video that began at `start_s` on the gaze clock, and returns the number of frames written."""
-    if output.suffix.lower() != ".mp4":
-        raise InputError(f"Cannot tell how to write {output}. End its name in .mp4.")
-    if not (surface := next(iter(gaze.surfaces.values()), None)):
+    suffix_of(output, ".mp4")
+    if not (surface := gaze.main_surface):
         raise InputError(f"No frame of {gaze.name} has a gaze point, so there is nothing to draw.")
     if (record := read_record(video)) and any(node["op"] == "screen" for node in record["graph"]["nodes"].values()):
         if gaze.record and gaze.record["id"] != record["id"]:

@@ -66,16 +66,16 @@ def from_recording(
 
 
 def _verdict(accuracy: "Accuracy") -> str:
-    from ...calibration.accuracy import GOOD_DEG, POOR_DEG
+    from ...calibration.accuracy import grade_of
 
     lines = [
         f"Mean error on {accuracy.unseen} left out of the fit: {accuracy.mean_mm:.1f} mm ({accuracy.mean_deg:.1f}°)."
     ]
     if accuracy.unseen != "points":
         lines.append("With so few points none could be left out, so expect more error between them.")
-    if accuracy.mean_deg > GOOD_DEG:
+    if (grade := grade_of(accuracy.mean_deg)) != "good":
         worst = sorted(accuracy.by_target_mm.items(), key=lambda item: -item[1])[:3]
         places = ", ".join(f"({x:.2f}, {y:.2f}) by {error_mm:.0f} mm" for (x, y), error_mm in worst)
-        grade = "poor" if accuracy.mean_deg > POOR_DEG else "ordinary for a webcam"
-        lines.append(f"That is {grade}. The worst points were off: {places}.")
+        words = "ordinary for a webcam" if grade == "ordinary" else grade
+        lines.append(f"That is {words}. The worst points were off: {places}.")
     return "\n".join(lines)

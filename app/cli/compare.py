@@ -48,8 +48,8 @@ def _compare_graphs(
     graphs: list[str], recordings: list[Path], calibration: Path | None, output: Path | None, overwrite: bool
 ) -> None:
     from ...analysis.comparison import Comparison, Score
-    from ...analysis.trial_files import table_output
     from ...formats.growing import table_lines
+    from ...formats.tables import table_output
     from ...pipeline.files import writing
     from .tables import print_table
 

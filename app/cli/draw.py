@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ...formats.suffixes import suffix_of
 from ...pipeline.errors import InputError, RunError
 from . import options
 
@@ -44,9 +45,7 @@ def draw(
     if output is None:
         print(_mermaid(checked, labels), end="")
         return
-    suffix = output.suffix.lower()
-    if suffix not in (*IMAGE_SUFFIXES, MERMAID_SUFFIX):
-        raise InputError(f"Cannot tell what to write to {output}. End its name in .mmd, {', '.join(IMAGE_SUFFIXES)}.")
+    suffix = suffix_of(output, MERMAID_SUFFIX, *IMAGE_SUFFIXES)
     with writing(Output(output, DRAWING, overwrite), [graph, result]) as draft:
         drawn = _mermaid(checked, labels).encode() if suffix == MERMAID_SUFFIX else _image(checked, labels, suffix)
         draft.write_bytes(signed(drawn, suffix))

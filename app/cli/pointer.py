@@ -22,12 +22,13 @@ def pointer(
     """Works the mouse and the keyboard by gaze, all day."""
     from ...tracking.autostart import entry_path, start_at_login
     from ...tracking.pointing import Pointing
+    from ...tracking.tracker import from_anywhere
 
     if at_login is False:
         entry_path().unlink(missing_ok=True)
         print("The pointer will not start at login.")
         return
-    graph = str(Path(graph).absolute()) if Path(graph).is_file() else graph
+    graph = from_anywhere(graph)
     pointing = Pointing(graph, options.read_inputs(inputs), profile, options.read_settings(settings))
     if not at_login:
         with suppress(KeyboardInterrupt):  # the usual end

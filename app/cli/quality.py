@@ -17,8 +17,8 @@ def quality(
 ) -> None:
     """Gives each participant's accuracy, precision and data loss in one table, for exclusions."""
     from ...analysis.participant_quality import ParticipantQuality
-    from ...analysis.trial_files import table_output
     from ...formats.growing import table_lines
+    from ...formats.tables import table_output
     from ...pipeline.files import writing
 
     def table() -> bytes:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ...formats.suffixes import suffix_of
 from ...pipeline.errors import InputError
 from . import options
 
@@ -42,8 +43,8 @@ def report(
     output = output or gaze.with_suffix(".html")
     is_page = output.suffix.lower() not in (".png", ".svg")
     (wanted := Output(output, REPORT, overwrite) if is_page else picture_output(output, overwrite)).check()
-    if is_page and output.suffix.lower() not in (".html", ".htm", ""):
-        raise InputError(f"Cannot tell what to write to {output}. End its name in .html, .png or .svg.")
+    if output.suffix.lower() not in (".htm", ""):
+        suffix_of(output, ".html", ".png", ".svg")
     if (trial or end) and not start:
         raise InputError(
             "A trial is found by its markers. Add them, as in --start 'trial * start' --end 'trial * end'."
@@ -63,7 +64,7 @@ def report(
         events = points.find_events(shapes, options.read_settings(settings))
         if is_page:
             draft.write_text(page(gaze.name, points, events, shapes, picture, quality), "utf-8", "replace")
-        elif surface := next(iter(points.surfaces.values()), None):
+        elif surface := points.main_surface:
             looks = Looks.of(points, surface, [slice(0, len(points))], {"": events if scan_path else ()})
             draft.write_bytes(
                 (looks.scan_path if scan_path else looks.heat_map)(shapes, picture).encoded(output.suffix)

@@ -7,10 +7,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from ...formats.settings import read_settings
 from ...pipeline import InputError
-from ...pipeline.codec import MALFORMED
-from ...pipeline.files import aside_of, replacing
-from ...pipeline.versions import check_version
+from ...pipeline.files import replacing
 
 VERSION = 1
 DwellS = Annotated[float, Field(ge=0.2, le=4)]
@@ -26,19 +25,7 @@ class Settings(BaseModel, frozen=True):
 
 
 def recall(path: Path | None) -> Settings:
-    """Sets a damaged file aside, and starts afresh."""
-    if path is None:
-        return Settings()
-    try:
-        document = json.loads(path.read_bytes())
-        check_version(path, document.get("version"), VERSION)
-        return Settings.model_validate(document)
-    except FileNotFoundError:
-        return Settings()
-    except (AttributeError, *MALFORMED):
-        path.rename(aside := aside_of(path))
-        log.warning("The pointer's settings were damaged, so it starts afresh. They are kept as %s.", aside)
-        return Settings()
+    return read_settings(path, Settings, VERSION, "pointer") if path else Settings()
 
 
 def remember(path: Path | None, changes: dict[str, object]) -> None:

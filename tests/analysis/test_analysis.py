@@ -59,6 +59,15 @@ def test_millimetres_match_the_truth_and_dropped_frames_are_lost(tmp_path, frame
         Quality.of(saved(frames[:50]), tmp_path)
 
 
+def test_errors_at_a_target_that_is_shown_again_do_not_cancel(tmp_path, frames, write):
+    shown = [*range(10), *range(15, 30), *range(90, 120)]
+    write("\n".join(["frame,x,y", *(f"{n},0.5,0.5" for n in shown)]), "targets.csv")
+    gaze = saved((gaze_at(0.5 + (20 if n < 60 else -20) / 531, 0.5), Stamp(n, n / 30)) for n in range(120))
+    quality = Quality.of(gaze, tmp_path)
+    assert [look.frames for look in quality.looks] == [25, 30]
+    assert (quality.mm.accuracy, quality.mm.std) == pytest.approx((20, 0), abs=1e-6)
+
+
 def test_validate_tracks_a_recording_and_spares_other_files(tmp_path, profile):
     validate = "validate", "--input", SAMPLE / "test", "--profile", profile, "--json"
     printed = gazepipe(*validate, tmp_path / "q.json").stdout

@@ -60,7 +60,7 @@ def test_a_moving_target_waits_for_a_person_who_leaves_and_goes_on_from_there(tr
 
 
 def test_advice_names_only_what_was_measured(tracker, monkeypatch):
-    monkeypatch.setattr("gazepipe.calibration.guided.GOOD_DEG", 0)
+    monkeypatch.setattr("gazepipe.calibration.accuracy.GOOD_DEG", 0)
     assert [(each.grade, each.advice) for each in calibrated(tracker, "9").results] == [("ordinary", [])]
     assert "hardly moved" in calibrated(tracker, "9", sway_deg=0).results[0].advice[-1]
     assert "far worse" in calibrated(tracker, "13", strays={(0.5, 0.92): (0.3, 0.6)}).results[0].advice[0]
@@ -97,7 +97,7 @@ def test_a_look_that_went_astray_is_among_the_worst_and_is_redone(tracker):
 
 
 def test_with_no_hands_a_poor_result_is_redone_and_never_replaces_a_profile(tracker, monkeypatch):
-    monkeypatch.setattr("gazepipe.calibration.guided.POOR_DEG", 0)
+    monkeypatch.setattr("gazepipe.calibration.accuracy.POOR_DEG", 0)
     person = calibrated(tracker, "4", replacing=True)
     assert [result.default for result in person.results] == ["redo", "redo", "discard"]
     assert person.profile is None
@@ -111,7 +111,7 @@ def test_with_no_hands_a_first_profile_may_be_poor_but_not_useless(tracker, monk
 
     monkeypatch.setattr("gazepipe.calibration.guided.AUTOMATIC_REDOS", 0)
     for poor_deg, kind, default in ((0, SimulatedPerson, "keep"), (90, Distracted, "discard")):
-        monkeypatch.setattr("gazepipe.calibration.guided.POOR_DEG", poor_deg)
+        monkeypatch.setattr("gazepipe.calibration.accuracy.POOR_DEG", poor_deg)
         person = calibrated(tracker, "5", kind=kind)
         assert [(result.grade, result.default) for result in person.results] == [("poor", default)]
         assert bool(person.profile) == (default == "keep")

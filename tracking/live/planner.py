@@ -15,7 +15,7 @@ from ...pipeline import InputError
 from ...pipeline.graph import Graph
 from ...pipeline.yaml_file import read_yaml
 from ..branches import with_cameras
-from ..tracker import Tracker
+from ..tracker import Tracker, load_graph
 from .arrangement import Arrangement
 from .camera_pool import PHONE, CameraPool
 from .options import Options
@@ -149,7 +149,7 @@ class Planner:
         return arrangement if arrangement.is_enough else arrangement.filled(self._cameras.present)
 
     def _vacant(self, graph: str, cameras: Iterable[str] = ()) -> Arrangement:
-        return Arrangement.of(graph, Tracker(graph, settings=self._options.settings_for(graph)).graph, cameras)
+        return Arrangement.of(graph, load_graph(graph, self._options.settings_for(graph)), cameras)
 
     def _tracker(self, arrangement: Arrangement, profile: Path | None = None) -> Tracker:
         tracker = Tracker(arrangement.graph, settings=self._options.settings_for(arrangement.graph))

@@ -1,7 +1,5 @@
 """The studio's settings, which it remembers between runs so that a restart needs no hands."""
 
-import json
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,13 +8,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from ...calibration.profiles import config_folder
-from ...pipeline.codec import MALFORMED
-from ...pipeline.files import aside_of, locked, replacing
-from ...pipeline.versions import check_version
+from ...formats.settings import read_settings
+from ...pipeline.files import locked, replacing
 
 VERSION = 1
 DiagonalMm = Annotated[float, Field(ge=50, le=10_000)]
-log = logging.getLogger("gazepipe")
 
 
 class Setup(BaseModel):
@@ -36,17 +32,7 @@ class Preferences(BaseModel, extra="allow"):
 
     @classmethod
     def load(cls) -> "Preferences":
-        """Sets a damaged file aside, and starts afresh."""
-        try:
-            document = json.loads(_path().read_bytes())
-            check_version(_path(), document.get("version"), VERSION)
-            return cls.model_validate(document)
-        except FileNotFoundError:
-            return cls()
-        except (AttributeError, *MALFORMED):
-            _path().rename(aside := aside_of(_path()))
-            log.warning("The studio's settings were damaged, so it starts afresh. They are kept as %s.", aside)
-            return cls()
+        return read_settings(_path(), cls, VERSION, "studio")
 
     @classmethod
     @contextmanager

@@ -11,11 +11,11 @@ from typing import Literal, ParamSpec, TypeVar
 
 from platformdirs import user_data_path
 
-from ...calibration.online import surfaces_in, with_online_calibrator
+from ...calibration.online import with_online_calibrator
 from ...calibration.patterns import Point
 from ...calibration.procedure import for_calibration
 from ...calibration.profiles import check_replaceable, named_path, saved_name
-from ...calibration.surfaces import for_surfaces
+from ...calibration.surfaces import for_surfaces, surfaces_in
 from ...formats.profile import Profile, ProfileFile
 from ...operators.desktop import open_desktop
 from ...operators.messages import Surface
@@ -23,7 +23,7 @@ from ...pipeline import InputError
 from ...pipeline.files import aside_of
 from ...pipeline.graph import Graph
 from ...pipeline.packet import Packet
-from ..tracker import Tracker
+from ..tracker import Tracker, from_anywhere
 from . import saved_profiles
 from .arrangement import Arrangement
 from .camera_pool import PHONE, CameraPool
@@ -318,8 +318,7 @@ class Workspace:
         graph, nodes = self.arrangement.graph, self.tracker.graph.nodes.keys() - self.arrangement.sources
         given = self.options.settings_for(graph).items()
         settings = {key: value for key, value in given if key.rpartition(".")[0] in nodes}
-        graph = str(Path(graph).resolve()) if Path(graph).is_file() else graph
-        replay = Replay(graph=graph, settings=settings, person=self.profile_name)
+        replay = Replay(graph=from_anywhere(graph), settings=settings, person=self.profile_name)
         self.recorder.note_replay(replay, self.tracker.profile)
 
     def _stop_graph(self) -> None:

@@ -11,7 +11,7 @@ from ....operators.events.areas_file import Area
 from ....operators.events.event import Event
 from ....pipeline.files import Kind
 from ..validate import figures, method
-from .tables import Tally, quality_table
+from .tables import EventSummary, quality_table
 from .traces import traces
 
 START = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="generator" content="gazepipe report">
@@ -30,12 +30,12 @@ def page(
     stimulus: Stimulus | None,
     quality: Quality | None,
 ) -> str:
-    surface = next(iter(gaze.surfaces.values()), None)
-    about = f"{gaze.duration_s:.1f} s" + (f" at {1 / gaze.period_s:.0f} Hz" if gaze.period_s else "")
-    body, tally = [], Tally(gaze, events, areas)
+    surface = gaze.main_surface
+    about = f"{gaze.duration_s:.1f} s" + (f" at {gaze.rate_hz:.0f} Hz" if gaze.rate_hz else "")
+    body, summary = [], EventSummary(gaze, events, areas)
     if surface:
         about += ", on '{}': {:g} by {:g} mm, {} by {} pixels".format(surface.name, *surface.size_mm, *surface.size_px)
-        fixations = tally.first_fixations
+        fixations = summary.first_fixations
         looks = Looks.of(gaze, surface, [slice(0, len(gaze))], {"": fixations})
         heat_map, scan_path = looks.heat_map(areas, stimulus).svg("heat"), looks.scan_path(areas, stimulus).svg("path")
         first = f"The first {MAX_FIXATIONS_DRAWN} fixations" if len(fixations) > MAX_FIXATIONS_DRAWN else "Fixations"
@@ -47,8 +47,10 @@ def page(
     else:
         about += ". No frame has a gaze point"
     if areas:
-        body.append(_section("Areas of interest", tally.area_table(), note=VISITS))
-    body.append(_section("Data quality", tag("div", quality_table(gaze, surface), tally.event_table(), class_="pair")))
+        body.append(_section("Areas of interest", summary.area_table(), note=VISITS))
+    body.append(
+        _section("Data quality", tag("div", quality_table(gaze, surface), summary.event_table(), class_="pair"))
+    )
     if quality:
         body.append(
             _section("At the targets", table(("", "mm", "degrees"), figures(quality), "targets"), note=method(quality))

@@ -17,8 +17,8 @@ from ....operators.messages import Surface
 NOTHING = "n/a"
 
 
-class Tally:
-    """A tally keeps what the report shows of the events, since a day has too many to hold."""
+class EventSummary:
+    """A summary keeps what the report shows of the events, since a day has too many to hold."""
 
     def __init__(self, gaze: SavedGaze, events: Iterable[Event], areas: list[Area]) -> None:
         self.first_fixations: list[Event] = []
