@@ -108,12 +108,13 @@ def main(pictures: str, frames: str, kind: str, *command: str) -> None:
 
     try:
         tracked = frames_tracked(tracker)
-        next(frame for frame in tracked if frame >= WARM_UP_FRAMES)
-        started_s = cpu_s()
+        first, started_s = next(frame for frame in tracked if frame >= WARM_UP_FRAMES), cpu_s()
         for _ in range(int(frames)):
             frame = next(tracked)
             delays_s.append(time.perf_counter() - sent_s[frame])
         used_s, size_mb = cpu_s() - started_s, tracker.memory_info().rss / 1e6
+        if dropped := frame - first - len(delays_s):
+            print(f"{dropped} frames were dropped, which adds to the next row's CPU time.", file=sys.stderr)
         print(json.dumps({"cpu_s": used_s / len(delays_s), "delays_s": delays_s, "memory_mb": size_mb}))
     finally:
         tracker.terminate()
