@@ -1,4 +1,3 @@
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -32,7 +31,6 @@ class Overlay(FileSink):
     def open(self) -> None:
         super().open()
         self._video: VideoWriter | None = None
-        self._encoding: Future[None] | None = None
 
     def process(
         self,
@@ -53,15 +51,7 @@ class Overlay(FileSink):
             path = self.continuation(stamp.frame) if self.resuming else self.path
             self._video = VideoWriter(path, (picture.shape[1], picture.shape[0]), {"preset": "veryfast"}, COMMENT)
             self._held.callback(self._video.close)
-            self._encoder = self._held.enter_context(ThreadPoolExecutor(1))  # so that no point waits for x264
-            self._held.callback(self._finish_frame)
-        self._finish_frame()
-        self._encoding = self._encoder.submit(self._video.write, picture, stamp.t)
-
-    def _finish_frame(self) -> None:
-        encoding, self._encoding = self._encoding, None
-        if encoding:
-            encoding.result()  # raises what it raised
+        self._video.write(picture, stamp.t)
 
 
 def _pixel(point_px: Array) -> tuple[int, int]:
