@@ -150,8 +150,12 @@ def test_bids_leaves_the_experiments_own_files_alone(dataset):
 def killed(tmp_path_factory, profile):
     folder = tmp_path_factory.mktemp("killed")
     outputs = [word for name in (*NAMES.values(), "g.mp4") for word in ("--output", folder / name)]
+
+    def tracked_s():
+        return [float(line.split(",")[1]) for line in lines(folder / "g.csv")[1:] if "dropped" not in line]
+
     with started("run", "webcam", "--input", SAMPLE / "test", "--profile", profile, "--realtime", *outputs) as process:
-        wait_until(lambda: any(float(line.split(",")[1]) > 2.5 for line in lines(folder / "g.csv")[1:]))
+        wait_until(lambda: len(so_far_s := tracked_s()) > 3 and so_far_s[-1] > 2.5)  # a busy machine drops frames
         process.send_signal(signal.SIGKILL)
     return folder
 
