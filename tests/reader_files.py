@@ -1,5 +1,6 @@
 """What each guide takes its reader to have already."""
 
+import shutil
 from functools import cache
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from bench.accuracy.online_study import write_study
-from gazepipe import Tracker
+from gazepipe import Outputs, Tracker
 from gazepipe.calibration.profiles import named_path
 from gazepipe.operators.gaze.angles import AVERAGE_KAPPA
 from gazepipe.operators.geometry import surface
@@ -32,6 +33,17 @@ def a_profile(home):
     named_path("me").parent.mkdir(parents=True, exist_ok=True)
     for path in (named_path("me"), home / "me.json"):
         _calibrated().save(path)
+
+
+def a_table(home):
+    """It stands for what the example in PsychoPy leaves."""
+    Outputs(files=[home / "p01.csv"]).run(Tracker(), sample_frames(count=10))
+
+
+def two_profiles_and_a_recording(home):
+    a_profile(home)
+    _calibrated().save("ann")
+    shutil.copytree(SAMPLE / "test", home / "visit")
 
 
 def a_study(home):
@@ -71,7 +83,9 @@ def a_model(home):
 HAS_ALREADY = {
     "README.md": a_profile,
     "docs/apps.md": a_profile,
+    "docs/experiments.md": a_table,
     "docs/own-model.md": a_model,
     "docs/pointer.md": a_profile,
+    "docs/studio.md": two_profiles_and_a_recording,
     "docs/trials.md": a_study,
 }

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ import pytest
 from gazepipe import Tracker
 from tests.app.studio.actors import GRID, PERSON, SCREEN, Person, follow_dots, frames_by_target
 from tests.calibration.live_person import watching
+from tests.installing import install
 from tests.support import ENVIRONMENT, ROOT, desktop, free_port, mean_error_mm, peer_python, rows, started
 
 EXAMPLES = ROOT / "examples"
@@ -62,11 +64,16 @@ def call(command, display, folder):
     return done.stdout
 
 
+@pytest.mark.timeout(600)
 def test_psychopy_runs_the_example_and_marks_each_trial_at_its_flip(person, check_profile, tmp_path):
-    example = EXAMPLES / "psychopy_experiment.py", "p01", "--size-mm", *SCREEN.size_mm, "--input", person.source
-    command = peer_python(".venv-psychopy"), "-P", ROOT / "tests/psychopy_runner.py", *example, "--trials", 2
+    # It is the guide's command, for this person's screen and camera, on a wheel beside PsychoPy's packages.
+    packages = next(peer_python(".venv-psychopy").parents[1].glob("lib/*/site-packages"))
+    python = install(tmp_path / "install", "wheel", packages) / "bin/python"
+    typed = re.search(r"python (examples/psychopy.*) --input 0", (ROOT / "docs/experiments.md").read_text())[1]
+    script, *options = typed.split()
+    example = ROOT / script, *options, "--size-mm", *SCREEN.size_mm, "--input", person.source, "--trials", 2
     with desktop((800, 450)) as display, watching(display, person.follow):
-        printed = call(command, display, tmp_path)
+        printed = call([python, "-I", ROOT / "tests/psychopy_runner.py", *example], display, tmp_path)
     flips = json.loads(next(line for line in printed.splitlines() if line.startswith("[[")))
     events, gaze = rows(tmp_path / "p01.events.csv"), rows(tmp_path / "p01.csv")[-1]
     markers, zero = [row for row in events if row["kind"] == "marker"], float(gaze["unix_time"]) - float(gaze["t"])
