@@ -16,7 +16,15 @@ from . import CPU
 # onnxruntime reports usage to its makers unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
+try:
+    import onnxruntime
+except ImportError as error:
+    if "DLL load failed" not in str(error):
+        raise
+    raise InputError(
+        "onnxruntime cannot start without a recent Microsoft Visual C++ Redistributable. "
+        "Install it from aka.ms/vs/17/release/vc_redist.x64.exe, and run this again."
+    ) from error
 
 onnxruntime.disable_telemetry_events()  # Windows has a channel of its own
 

@@ -1,15 +1,18 @@
 """Runs an asyncio service beside a graph, which itself never awaits."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from threading import Thread
 
 
 @contextmanager
-def in_background(service: AbstractAsyncContextManager[object]) -> Iterator[asyncio.AbstractEventLoop]:
+def in_background(
+    service: AbstractAsyncContextManager[object],
+    new_loop: Callable[[], asyncio.AbstractEventLoop] = asyncio.new_event_loop,
+) -> Iterator[asyncio.AbstractEventLoop]:
     """Keeps the service entered, on an event loop with a thread of its own."""
-    loop = asyncio.new_event_loop()
+    loop = new_loop()
     thread = Thread(target=loop.run_forever, daemon=True)
     thread.start()
     try:

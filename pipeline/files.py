@@ -9,6 +9,7 @@ import logging
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from typing import NamedTuple
 
 from .errors import InputError
 
-HEAD_BYTES = 4096
+HEAD_BYTES, HELD_OPEN_S = 4096, 2
 STEM_AND_SUFFIXES = re.compile(r"(.+?)((?:\.[^\W\d]\w*)*)", re.DOTALL)  # gaze, and .events.csv.run.json
 Inputs = Iterable[str | os.PathLike[str] | None]
 log = logging.getLogger("gazepipe")
@@ -178,9 +179,22 @@ def replacing(path: Path, make_way: Callable[[], None] = lambda: None) -> Iterat
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
         make_way()
-        draft.replace(_followed(path))
+        replace_when_free(draft, _followed(path))
     finally:
         remove(draft)
+
+
+def replace_when_free(source: Path, target: Path) -> None:
+    """Windows moves and replaces no file that is open, so this waits for a reader or a virus scanner to finish."""
+    deadline_s = time.monotonic() + HELD_OPEN_S
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if time.monotonic() > deadline_s:
+                raise PermissionError(f"Cannot replace {target}. Close any program that has it open.") from error
+            time.sleep(HELD_OPEN_S / 100)
 
 
 def check_writable(path: Path) -> None:

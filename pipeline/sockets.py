@@ -3,8 +3,8 @@
 import ipaddress
 import re
 import socket as system_sockets
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -76,7 +76,7 @@ def listening(kind: int, address: str, keys: Keys | None = None, **options: int)
     with ExitStack() as stack:
         context = stack.enter_context(zmq.Context())
         if keys:
-            _admit_only(stack, context, keys.allowed)
+            stack.enter_context(_admitting_only(context, keys.allowed))
         socket = stack.enter_context(_socket(context, kind, address, keys, options))
         socket.curve_server = bool(keys)
         try:
@@ -147,11 +147,22 @@ class _AllowList:
         return key in self._keys
 
 
-def _admit_only(stack: ExitStack, context: zmq.Context[Socket], allowed: list[Path]) -> None:
-    """Starts an authenticator, without which CURVE encrypts but lets anyone in."""
-    from zmq.auth.thread import ThreadAuthenticator  # brings in asyncio, which is slow to import
+def _admitting_only(context: zmq.Context[Socket], allowed: list[Path]) -> AbstractContextManager[object]:
+    """Runs an authenticator, without which CURVE encrypts but lets anyone in."""
+    from asyncio import SelectorEventLoop  # slow to import
 
-    authenticator = ThreadAuthenticator(context)
-    authenticator.configure_curve_callback("*", _AllowList(allowed))
-    authenticator.start()
-    stack.callback(authenticator.stop)
+    from zmq.auth.asyncio import AsyncioAuthenticator
+
+    from .event_loop import in_background
+
+    @asynccontextmanager
+    async def authenticating() -> AsyncIterator[None]:
+        authenticator = AsyncioAuthenticator(context)
+        authenticator.configure_curve_callback("*", _AllowList(allowed))
+        authenticator.start()
+        try:
+            yield
+        finally:
+            authenticator.stop()
+
+    return in_background(authenticating(), SelectorEventLoop)  # Windows' usual loop cannot watch a ZeroMQ socket

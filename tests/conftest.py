@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,16 +11,21 @@ import pytest
 
 from gazepipe import Tracker, graphs
 from gazepipe.pipeline.graph.graph_file import expand
-from tests.support import SAMPLE, SHARED, need
+from tests.support import SAMPLE, SHARED, WINDOWS, need, need_linux
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
+collect_ignore = [] if WINDOWS else ["test_windows.py"]
+
+
+def is_excused(reason):
+    return WINDOWS and re.search(r"Linux|Mesa|(train|readers) extra|`make (everything|firefox)`", reason)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs everything, so a skip there means that a test has silently stopped running."""
     report = yield
-    if report.skipped and os.environ.get("GAZEPIPE_NO_SKIPS"):
+    if report.skipped and os.environ.get("GAZEPIPE_NO_SKIPS") and not is_excused(str(report.longrepr)):
         report.outcome = "failed"
     return report
 
@@ -34,15 +40,16 @@ def config(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def browser():
+    need("chromium")
     from playwright.sync_api import sync_playwright
 
-    need("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="session")
 def shared():
+    need_linux("the measuring data, which takes too long under Wine")
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the measuring data in ../shared")
     return SHARED

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import psutil
 import pytest
 
 from gazepipe.operators.sources.media import read_video
@@ -24,8 +26,16 @@ os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and torch's threa
 ROOT = Path(__file__).parents[1]
 SHARED, SAMPLE = ROOT.parent / "shared", ROOT / "app" / "sample"
 TWO_DEGREES_MM = 21.5  # at the sample's 615 mm: the accuracy that a good webcam tracker is held to
-COMMAND = Path(sys.executable).with_name("gazepipe")
+WINDOWS = sys.platform == "win32"
+COMMAND = Path(sys.executable).with_name("gazepipe.exe" if WINDOWS else "gazepipe")
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}  # for the toy operators
+CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}  # a hidden one, of the child's own
+CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+assert kernel.FreeConsole() and kernel.AttachConsole(int(sys.argv[1]))
+assert kernel.SetConsoleCtrlHandler(None, True) and kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
 # Each test process has ports of its own, below those that the system hands to any socket that connects.
 PORTS = cycle(17000 + os.getpid() % 100 * 150 + step for step in range(0, 150, 3))
 
@@ -48,11 +58,25 @@ def gazepipe(*arguments, status=0, prefix=(), **options):
 @contextmanager
 def started(*arguments, prefix=(), command=COMMAND):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*prefix, command, *map(str, arguments)], env=environment(), **pipes) as process:
+    with subprocess.Popen([*prefix, command, *map(str, arguments)], env=environment(), **pipes, **CONSOLE) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+def stop(process, number=signal.SIGTERM):
+    """Asks a process from `started` to end. Windows has no signals, so there it presses Ctrl-C in its console."""
+    if WINDOWS:
+        subprocess.run([sys.executable, "-c", CTRL_C, str(process.pid)], check=True, **CONSOLE)
+    else:
+        process.send_signal(number)
+
+
+def workers_of(parent):
+    """By name. Other tests' browsers and servers may be children too, and on Windows launchers lie between."""
+    family = (each.as_dict(["cmdline"]) | {"child": each} for each in psutil.Process(parent).children(recursive=True))
+    return {each["cmdline"][-1]: each["child"] for each in family if "distributed.worker" in str(each["cmdline"])}
 
 
 def wait_until(condition, patience_s=60):
@@ -81,6 +105,11 @@ def rows(path):
 
 def lines(path):
     return path.read_text().splitlines() if path.exists() else []
+
+
+def is_private(path):
+    """On Windows a file has its folder's permissions, so it need only be there."""
+    return path.stat().st_mode & 0o077 == 0 or WINDOWS
 
 
 def contents(folder):
@@ -112,7 +141,13 @@ def write_video(path, images, times_ms=None, pixels="yuv420p", rotation_deg=0):
     return path
 
 
+def need_linux(what):
+    if sys.platform != "linux":
+        pytest.skip(f"needs Linux, for {what}")
+
+
 def need(*programs):
+    need_linux(", ".join(programs))
     if absent := [program for program in programs if not shutil.which(program)]:
         pytest.skip(f"needs {', '.join(absent)}")
 
@@ -138,6 +173,7 @@ def without_network():
 
 
 def peer_python(name):
+    need_linux("a peer's environment")
     if not (ROOT / name / ".installed").exists():
         pytest.skip("needs `make peers`")
     return ROOT / name / "bin" / "python"

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.support import started
+from tests.support import need_linux, started
 
 # One process tries them all, since starting it is most of the cost.
 TRIAL = """
@@ -55,6 +55,7 @@ def png(side_px):
 
 @pytest.fixture(scope="module")
 def refusals(tmp_path_factory):
+    need_linux("caps on memory and processor time")
     folder, video = tmp_path_factory.mktemp("limits"), io.BytesIO()
     jpeg = cv2.imencode(".jpg", np.zeros((12000, 12000), np.uint8))[1].tobytes()
     with av.open(video, "w", format="mov") as file:

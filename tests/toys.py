@@ -2,12 +2,12 @@
 
 import itertools
 import os
-import signal
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from gazepipe.pipeline import Capture, Feed, Missing, Operator, Source, Stamp
 
@@ -112,7 +112,7 @@ class Fail(Operator):
             if self.once:
                 self.once.touch()
             if self.how == "die":
-                os.kill(os.getpid(), signal.SIGKILL)
+                psutil.Process().kill()
             if self.how == "hang":
                 time.sleep(600)
             raise ValueError("no luck")

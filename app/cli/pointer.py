@@ -20,12 +20,12 @@ def pointer(
     at_login: Annotated[bool | None, Option("--at-login/--not-at-login", help=AT_LOGIN, show_default=False)] = None,
 ) -> None:
     """Works the mouse and the keyboard by gaze, all day."""
-    from ...tracking.autostart import entry_path, start_at_login
+    from ...tracking.autostart import start_at_login, stop_starting_at_login
     from ...tracking.pointing import Pointing
     from ...tracking.tracker import from_anywhere
 
     if at_login is False:
-        entry_path().unlink(missing_ok=True)
+        stop_starting_at_login()
         print("The pointer will not start at login.")
         return
     graph = from_anywhere(graph)

@@ -38,10 +38,10 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Trains a network. Use the result with --set segment.model=FILE, or network.model=FILE for tricam."""
-    try:
+    from ...operators.extras import needing
+
+    with needing("train"):
         from ...models.training.weights import seed_training
-    except ModuleNotFoundError as error:
-        raise InputError(f'Training needs {error.name}. In gazepipe\'s folder, run: pip install ".[train]"') from error
 
     seed_training(seed)
     with writing(Output(output, WEIGHTS_FILE, overwrite), inputs) as draft:

@@ -6,11 +6,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from ipaddress import ip_address, ip_network
 from queue import Empty, Full, Queue
 
 import av
-import psutil
 import segno
 from aiohttp import WSCloseCode, WSMsgType, web
 from pydantic import NonNegativeInt
@@ -23,6 +21,7 @@ from ...operators.sources.decoding import MAX_SIDE_PX
 from ...pipeline import Capture, InputError
 from ...pipeline.clock import ClockOffset, unix_now
 from ...pipeline.event_loop import in_background
+from .addresses import likeliest_address
 from .certificate import secure_context
 from .guard import MAX_UPLOAD_BYTES, guarded_site
 
@@ -30,7 +29,6 @@ from .guard import MAX_UPLOAD_BYTES, guarded_site
 # Then that receipt's own time, on ours.
 HEADER = struct.Struct("<4d")
 SILENT_S = 2
-LOCAL_NETWORKS = [ip_network(each) for each in ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")]  # likeliest first
 
 
 class Phone(FrameSource):
@@ -46,7 +44,7 @@ class Phone(FrameSource):
 
     def open(self) -> None:
         try:
-            address = self.address or os.environ.get("GAZEPIPE_PHONE_ADDRESS") or _own_address()
+            address = self.address or os.environ.get("GAZEPIPE_PHONE_ADDRESS") or likeliest_address()
             listener = socket.create_server((address, self.port))
         except OSError as error:
             raise InputError(f"Cannot listen for a phone: {error.strerror}. Check the address and the port.") from error
@@ -111,17 +109,6 @@ def captured_s(
     if receipt_s:
         clock.add_outbound(receipt_s, heard_s)
     return min(taken_s + clock.offset_s, now_s)
-
-
-def _own_address() -> str:
-    """Never one that the internet can reach."""
-    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    held = [each for name, entries in psutil.net_if_addrs().items() if name in up for each in entries]
-    for network in LOCAL_NETWORKS:
-        for each in held:
-            if each.family == socket.AF_INET and ip_address(each.address) in network:
-                return each.address
-    raise InputError("This machine is on no local network. Join the phone's, or set GAZEPIPE_PHONE_ADDRESS.")
 
 
 def _decode(jpeg: bytes) -> Array | None:

@@ -46,7 +46,7 @@ class Mouse(Operator):
         if button.name != "left" or just_clicked() or not (0 <= x <= 1 and 0 <= y <= 1):
             self._press = None
         elif pressed:
-            self._press = now, x, y, self._application()
+            self._press = now, x, y, self._application(x_px, y_px)
         elif self._press:
             (started, *where), self._press = self._press, None
             self._heard.append(Click(started, now - started, *where))  # type: ignore[arg-type]

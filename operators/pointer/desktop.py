@@ -12,6 +12,8 @@ from ...pipeline.errors import suggest
 from ..own_clicks import announce_click
 
 NUDGE_PX = 3  # a desk that is knocked moves a mouse this far
+# On macOS pynput scrolls by 10 pixels, and not by a notch, which moves three lines or about 60.
+STEPS_A_NOTCH = 6 if sys.platform == "darwin" else 1
 ECHO_S = 0.3  # a key that is heard this soon after we typed is our own
 
 
@@ -26,7 +28,7 @@ class DesktopHands:
         # A move waits for the display's answer, which the graph need not.
         self._mover = ThreadPoolExecutor(1)
         self._job: Future[None] = self._mover.submit(lambda: None)
-        self._sent_px = self._place_px = complex(*self._mouse.position)
+        self._sent_px = self._place_px = self._position_px(0)
         self._moved, self._pressed, self._down, self._typed_s = Event(), Event(), False, 0.0
         self._listener = keyboard.Listener(self._hear_press, self._hear_release) if switch else None
         if self._listener:
@@ -59,13 +61,15 @@ class DesktopHands:
 
     def hold(self, *, down: bool) -> None:
         self._job.result()
+        if down and self._moved.is_set():  # the mouse is where a hand has put it
+            return
         announce_click()
         (self._mouse.press if down else self._mouse.release)(self._buttons.left)
 
     def scroll(self, notches_up: int) -> None:
         self._job.result()
         announce_click()  # on X11 the wheel is two more buttons
-        self._mouse.scroll(0, notches_up)
+        self._mouse.scroll(0, notches_up * STEPS_A_NOTCH)
 
     def press(self, key: str, modifiers: Sequence[str]) -> None:
         from pynput.keyboard import Key, KeyCode
@@ -86,8 +90,12 @@ class DesktopHands:
         self._mover.shutdown()
         del self._mouse, self._keyboard  # which is how pynput lets go of the display
 
+    def _position_px(self, last_px: complex) -> complex:
+        """Windows does not tell it while the screen is locked, or asks for an administrator."""
+        return complex(*position) if (position := self._mouse.position) else last_px
+
     def _check_place(self) -> None:
-        place_px = complex(*self._mouse.position)
+        place_px = self._position_px(self._place_px)
         if min(abs(place_px - self._sent_px), abs(place_px - self._place_px)) > NUDGE_PX:
             self._sent_px = self._place_px = place_px
             self._moved.set()
@@ -96,7 +104,7 @@ class DesktopHands:
         if not self._moved.is_set() and complex(x_px, y_px) != self._sent_px:
             self._mouse.position = x_px, y_px
             # A desktop may keep the mouse from going there, or move it a moment later.
-            self._sent_px, self._place_px = complex(x_px, y_px), complex(*self._mouse.position)
+            self._sent_px, self._place_px = complex(x_px, y_px), self._position_px(self._place_px)
 
     def _hear_press(self, key: Any) -> None:
         if key == self._switch and not self._down and time.monotonic() - self._typed_s > ECHO_S:

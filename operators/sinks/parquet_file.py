@@ -1,15 +1,20 @@
+import logging
 import math
+import shutil
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from ...formats.tables import are_gaze_columns
-from ...pipeline.files import Kind, remove, replacing
+from ...pipeline.files import Kind, remove, replace_when_free, replacing
 from .gaze_file import GazeFile
 from .row import GazePoint
 
 SAVE_EVERY_S, ROWS_A_PART = 0.8, 256
 TYPES = {"frame": "int64", "valid": "int8", "on_screen": "int8", "status": "string", "surface": "string"}
+log = logging.getLogger("gazepipe")
 
 
 def parts_of(folder: Path) -> list[Path]:
@@ -44,7 +49,8 @@ class ParquetFile(GazeFile):
         super().open()
         self._schema = pyarrow.schema((name, TYPES.get(name, "float64")) for name in GazePoint._fields)
         self._table([GazePoint(0, 0)])  # the first is slow to make
-        self._rows: list[GazePoint] = []
+        self._rows: list[GazePoint] = []  # that are not yet saved
+        self._last_part: list[GazePoint] = []
         self._saver, self._saved_s = ThreadPoolExecutor(1), -math.inf
         self._saving: Future[None] | None = None
 
@@ -58,7 +64,7 @@ class ParquetFile(GazeFile):
             self._saving.result()  # raises what it raised
         if due:
             self._saving, self._saved_s = self._saver.submit(self._save, self._rows), time.monotonic()
-            self._rows = [] if len(self._rows) >= ROWS_A_PART else self._rows.copy()
+            self._rows = []
 
     def close(self) -> None:
         import pyarrow.parquet
@@ -73,9 +79,15 @@ class ParquetFile(GazeFile):
         with replacing(whole) as draft:
             parts = [pyarrow.parquet.ParquetFile(part).read() for part in parts_of(self.path)]
             pyarrow.parquet.write_table(pyarrow.concat_tables(parts).combine_chunks(), draft)
-        self.path.rename(aside)
-        whole.rename(self.path)
-        remove(aside)
+        try:
+            remove(aside)
+            replace_when_free(self.path, aside)
+        except PermissionError:
+            log.warning("%s stays a folder, since another program has it open. It holds every row.", self.path)
+            remove(whole)
+            return
+        replace_when_free(whole, self.path)
+        shutil.rmtree(aside, ignore_errors=True)  # some file systems move a part that is open, but do not delete it
 
     def _last_written(self) -> tuple[int, float] | None:
         import pyarrow.parquet
@@ -94,11 +106,20 @@ class ParquetFile(GazeFile):
         return pyarrow.table(list(zip(*rows, strict=True)), schema=self._schema)
 
     def _save(self, rows: list[GazePoint]) -> None:
+        """Adds them to the last part, or starts another if that is full or, on Windows, a reader has it open."""
+        if 0 < len(self._last_part) < ROWS_A_PART:
+            with suppress(PermissionError):
+                self._put_part(self._last_part + rows, Path.replace)
+                return
+        self._put_part(rows, replace_when_free)
+
+    def _put_part(self, rows: list[GazePoint], move: Callable[[Path, Path], object]) -> None:
         import pyarrow.parquet
 
         draft = self._hidden("draft")  # outside the folder, where no reader takes it for a part
         try:
             pyarrow.parquet.write_table(self._table(rows), draft, use_dictionary=False, write_statistics=False)
-            draft.replace(self.path / f"part-{rows[0].frame:012}.parquet")
+            move(draft, self.path / f"part-{rows[0].frame:012}.parquet")
+            self._last_part = rows
         finally:
             draft.unlink(missing_ok=True)

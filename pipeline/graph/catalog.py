@@ -27,6 +27,8 @@ def find_operator(name: str, folder: str = "") -> type[Operator]:
         sys.path.append(folder)
     try:
         kind = resolve_name(installed_operators().get(name, name))
+    except InputError:  # it names its own fix
+        raise
     except Exception as error:
         if ":" in name:
             show_traceback(error)

@@ -13,7 +13,18 @@ from gazepipe.analysis.participants import find_runs
 from gazepipe.operators.messages import Gaze
 from gazepipe.pipeline import Operator, Stamp
 from tests.scripted import only_loopback
-from tests.support import COMMAND, SAMPLE, gazepipe, lines, rows, sample_frames, started, wait_until, write_video
+from tests.support import (
+    COMMAND,
+    SAMPLE,
+    gazepipe,
+    lines,
+    need_linux,
+    rows,
+    sample_frames,
+    started,
+    wait_until,
+    write_video,
+)
 
 
 class Crash(Operator):
@@ -89,6 +100,8 @@ def test_local_cores_calibrate_carry_on_past_a_bad_recording_and_resume(tmp_path
 
 
 def test_results_are_made_again_once_their_recording_or_calibration_has_changed(tmp_path, study):
+    need_linux("Dask's local cluster, which hangs under Wine")
+
     def outcomes(**options):
         return {each.name: each.status for each in Study(study, out, **options).run(workers=1)}
 

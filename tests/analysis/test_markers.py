@@ -12,7 +12,7 @@ import zmq
 from gazepipe import InputError, Outputs, SavedGaze, Tracker
 from gazepipe.pipeline.sockets import connected
 from tests.scripted import address, script
-from tests.support import free_port, lines, rows, started, wait_until
+from tests.support import free_port, lines, need_linux, rows, started, stop, wait_until
 
 
 def marked(folder, label, *names, events=None):
@@ -74,6 +74,8 @@ def test_typed_markers_are_read_and_a_mistyped_kind_is_refused(tmp_path, write):
 
 @pytest.mark.parametrize(("ending", "placement"), [("SIGINT", ()), ("SIGHUP", ()), ("SIGHUP", ("--placement", "each"))])
 def test_markers_sent_just_before_the_stop_are_kept(tmp_path, ending, placement):
+    if ending == "SIGHUP":
+        need_linux(ending)
     port, where = free_port(), address()
     graph = script(tmp_path, [(0.5, 0.5, 2)], rate_hz=0.001)  # the second frame never comes
     serve = "--serve", "opengaze", "--set", f"opengaze.port={port}", "--markers", where
@@ -83,7 +85,7 @@ def test_markers_sent_just_before_the_stop_are_kept(tmp_path, ending, placement)
             sender.send_string("first")
             client.sendall(b'<SET ID="USER_DATA" VALUE="last"/>\r\n')
             assert b"ACK" in client.recv(99)
-            process.send_signal(getattr(signal, ending))
+            stop(process, getattr(signal, ending))
             assert process.wait(60) == 0
     assert (tmp_path / "g.parquet").is_file()
     assert sorted(labels(tmp_path / "g.parquet")) == ["first", "last"]

@@ -1,4 +1,3 @@
-import signal
 import sys
 
 import numpy as np
@@ -11,12 +10,12 @@ from gazepipe.operators.sources.recording import Recording
 from gazepipe.operators.sources.recording_format import read_description, read_targets
 from gazepipe.operators.sources.recording_writer import RecordingWriter
 from gazepipe.pipeline import Capture, Missing
-from tests.support import started
+from tests.support import need_linux, started
 
 SCREEN, LENS = Surface((531, 299), (1920, 1080)), Lens((65, 49), 80, 80, 32, 24)
 # Writes noise until it is stopped, and prints how many frames it has given to the writer.
 ENDLESS = """
-import resource, sys, time
+import sys, time
 from pathlib import Path
 import numpy as np
 from gazepipe.operators.geometry.camera import Lens
@@ -24,7 +23,9 @@ from gazepipe.operators.messages import Frame, Surface
 from gazepipe.operators.sources.recording_writer import RecordingWriter
 from gazepipe.pipeline import Capture
 
-resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
+if sys.argv[2] == "full disk":
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 noise = lambda: Frame(np.random.default_rng().integers(0, 255, (48, 64, 3), np.uint8), Lens.guess((64, 48)))
 writer = RecordingWriter(Path(sys.argv[1]), Surface((531, 299), (1920, 1080)), {"main": noise()})
 track, number = writer.tracks["main"], 0
@@ -105,11 +106,12 @@ def test_a_gap_is_kept_even_if_the_cameras_clock_starts_again(tmp_path):
 
 @pytest.mark.parametrize("fault", ["kill", "full disk"])
 def test_a_recording_opens_after_a_fault_with_all_but_its_last_frames(tmp_path, fault):
-    most_bytes = 10**9 if fault == "kill" else 100_000
-    with started("-c", ENDLESS, tmp_path / "visit", most_bytes, command=sys.executable) as process:
+    if fault == "full disk":
+        need_linux("a limit on a file's size")
+    with started("-c", ENDLESS, tmp_path / "visit", fault, command=sys.executable) as process:
         for line in process.stdout:
             if fault == "kill" and line.startswith("40 "):
-                process.send_signal(signal.SIGKILL)
+                process.kill()
     assert fault == "kill" or "Make room" in line
     captures = [capture for capture in read(tmp_path / "visit") if isinstance(capture.value, Frame)]
     assert len(captures) >= int(line.split()[0]) - 3 > 10

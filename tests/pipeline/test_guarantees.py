@@ -13,7 +13,7 @@ from gazepipe.pipeline import Missing
 from gazepipe.pipeline.distributed.placement import Placement
 from gazepipe.pipeline.distributed.runtime import run_placed
 from gazepipe.pipeline.runtime.local import run as run_here
-from tests.support import lines, started, wait_until
+from tests.support import lines, started, stop, wait_until
 
 
 @pytest.fixture(params=["one process", "each"])
@@ -156,8 +156,8 @@ def test_a_file_is_read_only_a_little_ahead(load):
 
 
 @pytest.mark.parametrize("placement", [[], ["--placement", "each"]], ids=["one process", "each"])
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
-def test_stopping_flushes_every_sink(write, tmp_path, placement, stop):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+def test_stopping_flushes_every_sink(write, tmp_path, placement, number):
     graph = write(f"""
         nodes:
           tick:  {{op: toy:Ticker}}
@@ -167,7 +167,7 @@ def test_stopping_flushes_every_sink(write, tmp_path, placement, stop):
     """)
     with started("run", graph, *placement) as process:
         wait_until(lambda: len(lines(tmp_path / "eager")) > 10)
-        process.send_signal(stop)
+        stop(process, number)
         assert process.wait(30) == 0
     assert len(lines(tmp_path / "lazy")) > 8
     assert lines(tmp_path / "lazy")[-1] == lines(tmp_path / "eager")[-1] == "closed"

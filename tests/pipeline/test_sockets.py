@@ -1,11 +1,9 @@
-import stat
-
 import pytest
 import zmq
 
 from gazepipe import InputError
 from gazepipe.pipeline.sockets import Keys, connected, is_local, listening, make_keys
-from tests.support import free_port, wait_until
+from tests.support import free_port, is_private, wait_until
 
 
 @pytest.fixture
@@ -37,7 +35,7 @@ def test_a_port_in_use_is_named():
 
 
 def test_secret_keys_are_private_and_never_overwritten(tmp_path):
-    assert stat.S_IMODE(make_keys(tmp_path, "a")[1].stat().st_mode) == 0o600
+    assert is_private(make_keys(tmp_path, "a")[1])
     with pytest.raises(InputError, match="exists"):
         make_keys(tmp_path, "a")
     with pytest.raises(InputError, match="cannot name"):

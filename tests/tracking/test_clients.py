@@ -15,14 +15,15 @@ from gazepipe.pipeline.sockets import connected
 from tests.calibration.live_person import DOTS, miss_mm, watching
 from tests.operators.sinks.test_opengaze import read
 from tests.scripted import address, three_free_ports
-from tests.support import desktop, free_port, gazepipe, lines, rows, started, wait_until
+from tests.support import WINDOWS, desktop, free_port, gazepipe, lines, rows, started, stop, wait_until
 
 
 @contextmanager
 def running(person, *options, display=""):
     """Gives a function that says how far off the gaze in the run's table is."""
     table = person.graph.with_name("g.csv")
-    with started("run", person.graph, "--output", table, *options, prefix=["env", f"DISPLAY={display}"]) as process:
+    prefix = [] if WINDOWS else ["env", f"DISPLAY={display}"]
+    with started("run", person.graph, "--output", table, *options, prefix=prefix) as process:
         wait_until(lambda: lines(table) or process.poll())
 
         def error_mm(point=(0.3, 0.7)):
@@ -32,7 +33,7 @@ def running(person, *options, display=""):
             return miss_mm([float(rows(table)[-2][axis]) for axis in "xy"], point)
 
         yield error_mm
-        process.terminate()
+        stop(process)
         assert process.wait(60) == 0
         assert "Traceback" not in (errors := process.stderr.read()), errors
 

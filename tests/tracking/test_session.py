@@ -14,7 +14,7 @@ from gazepipe.operators.sources.media import PICTURE_SUFFIXES
 from gazepipe.operators.sources.recording_format import read_description, read_targets
 from tests.app.studio import actors
 from tests.calibration.live_person import DOTS, SIZES, miss_mm
-from tests.support import SAMPLE, free_port, mean_error_mm, rows, sample_frames, started, wait_until
+from tests.support import SAMPLE, free_port, mean_error_mm, rows, sample_frames, started, stop, wait_until
 
 
 def calibrate(session, person, dots=DOTS):
@@ -212,7 +212,7 @@ def test_every_file_is_whole_however_the_script_ends(live_person, tmp_path, endi
     with started("-c", SCRIPT.format(ending), live_person.graph, output, command=sys.executable) as process:
         process.stdout.readline()
         if "sleep" in ending:
-            process.send_signal(signal.SIGINT)
+            stop(process, signal.SIGINT)
         assert bool(process.wait(60)) == (ending != "pass")
     assert output.is_file()
     assert [marker.label for marker in SavedGaze.load(output).markers] == ["kept"]

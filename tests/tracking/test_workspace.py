@@ -1,3 +1,4 @@
+import shutil
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -81,7 +82,7 @@ def test_a_camera_that_is_absent_at_the_start_is_picked_up(tmp_path, monkeypatch
     try:
         workspace.restart()
         wait_until(lambda: "There is no file" in workspace.trouble)
-        (tmp_path / "late.mp4").symlink_to(PERSON / "main.mp4")
+        shutil.copy(PERSON / "main.mp4", tmp_path / "draft").rename(tmp_path / "late.mp4")
         wait_until(lambda: workspace.runner.packet and not workspace.trouble)
     finally:
         workspace.close()

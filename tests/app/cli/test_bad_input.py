@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gazepipe import GazePoint
-from tests.support import SAMPLE, contents, gazepipe, lines
+from tests.support import SAMPLE, contents, gazepipe, lines, need_linux
 
 RUN = "run", "webcam", "--output", "old.csv", "--input"
 
@@ -65,5 +65,6 @@ def test_bad_input(desk, arguments, words):
 
 
 def test_a_full_disk_ends_the_run_with_status_1(tmp_path):
+    need_linux("/dev/full")
     (tmp_path / "full.csv").symlink_to("/dev/full")
     assert "No space left" in gazepipe(*RUN[:3], tmp_path / "full.csv", "--input", SAMPLE / "test", status=1).stderr

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import re
 import subprocess
 import sys
@@ -13,7 +12,19 @@ from ruamel.yaml import YAML
 
 from gazepipe import graphs
 from gazepipe.operators.sources.media import read_video
-from tests.support import COMMAND, ROOT, SAMPLE, free_port, gazepipe, lines, need, rows, sample_frames, started
+from tests.support import (
+    COMMAND,
+    ROOT,
+    SAMPLE,
+    free_port,
+    gazepipe,
+    lines,
+    need,
+    need_linux,
+    rows,
+    sample_frames,
+    started,
+)
 
 CONTRACT = "frame,t,x,y,x_px,y_px,x_mm,y_mm,valid,confidence,status,x_raw,y_raw,unix_time,distance_mm"
 
@@ -152,7 +163,8 @@ def test_check_can_list_imports_without_running_them(write, tmp_path):
 
 @pytest.mark.parametrize(("more", "shown"), [((), r"\d+/96"), (("--realtime",), r"fps +x +\S+ +y .*dropped")])
 def test_a_terminal_shows_a_bar_for_files_and_a_status_for_live_sources(run, tmp_path, more, shown):
-    ours, theirs = pty.openpty()
+    need_linux("a pseudo-terminal")
+    ours, theirs = os.openpty()
     command = [COMMAND, *run, "--output", tmp_path / "g.mp4", *more]
     text = ""
     with (

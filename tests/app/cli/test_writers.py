@@ -87,6 +87,7 @@ def test_forgetting_clicks_keeps_the_profile_that_had_them(tmp_path):
 
 @pytest.mark.parametrize(("redirection", "status"), [(">&-", 0), (">&- 2>&- <&-", 0), ("", 1)])
 def test_a_closed_standard_output_gives_no_traceback(redirection, status):
+    need("sh")
     arguments = ["sh", "-c", f'exec "$@" {redirection}', "sh", COMMAND, "events", GAZE]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()

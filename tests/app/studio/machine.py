@@ -13,6 +13,7 @@ import numpy as np
 from gazepipe.app.cli.main import main
 from gazepipe.operators.sources import camera, devices
 from tests.app.studio.actors import CAMERA_DELAY_S, REACTION_S, frames_by_target, rendered_target, serving, swaying
+from tests.support import need_linux
 
 FPS = 12
 
@@ -44,6 +45,7 @@ class Machine:
     sent = 0
 
     def __init__(self, folder):
+        need_linux("the links and names in /sys")
         self.folder, self.numbers = folder, {}
         for name in ("dev", "sys"):
             (folder / name).mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,6 @@
 """A new user's first minute, in a real browser and from the keyboard alone."""
 
 import math
-import signal
 
 import numpy as np
 
@@ -52,7 +51,7 @@ def test_from_an_empty_configuration_to_live_gaze(browser, config, tmp_path):
         page.keyboard.press("r")
         page.wait_for_selector("#recording")
         wait_until(lambda: any(path.read_text().count("\n") > 8 for path in tmp_path.glob("recordings/*/*.csv")))
-        studio.send_signal(signal.SIGKILL)
+        studio.kill()
         page.wait_for_selector("#ended")
 
     tracker = Tracker(profile="Zoë B")

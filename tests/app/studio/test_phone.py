@@ -14,7 +14,7 @@ from gazepipe.operators.messages import Frame
 from gazepipe.pipeline import Missing
 from gazepipe.pipeline.clock import ClockOffset
 from tests.app.studio.actors import chromium, serving, tab
-from tests.support import run
+from tests.support import is_private, run
 
 # While `cut`, whatever a socket sends is lost, and so is its goodbye. It also keeps each stream from the camera.
 CUTTABLE = """
@@ -69,7 +69,7 @@ def test_capture_times_are_free_of_the_networks_jitter():
 
 def test_the_link_is_needed_and_uploads_and_phones_are_limited(phone, config):
     link, (pem,) = phone.invitation["link"], config.glob("certificates/*")
-    assert pem.stat().st_mode & 0o077 == 0
+    assert is_private(pem)
 
     async def work():
         trusting = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=pem))

@@ -11,7 +11,7 @@ import pytest
 
 from gazepipe.app.studio.server import MAX_REQUEST_BYTES, MAX_TABS
 from tests.app.studio.actors import PERSON, serving
-from tests.support import free_port, run
+from tests.support import free_port, need_linux, run
 
 SURFACE = {"size_mm": [531, 299], "size_px": [1920, 1080]}
 UPGRADE = {
@@ -59,6 +59,7 @@ async def view_when(socket, holds, *parts):
 
 
 def test_it_listens_on_loopback_alone_and_calls_nobody(studio):
+    need_linux("a process's sockets, which Wine does not list")
     connections = psutil.Process(studio.pid).net_connections()
     assert [each.laddr for each in connections if each.status == "LISTEN"] == [
         ("127.0.0.1", urlsplit(studio.link).port)

@@ -17,7 +17,7 @@ from gazepipe.operators.pointer.panel import Panel
 from gazepipe.pipeline import Missing, Stamp
 from tests.operators.pointer.user import User
 from tests.scripted import operator
-from tests.support import desktop, need, wait_until
+from tests.support import desktop, need, need_linux, wait_until
 
 AMBER = 0, 190, 255
 
@@ -130,6 +130,7 @@ def test_the_ring_and_the_lens_are_drawn_and_a_killed_window_comes_back(display)
 
 @pytest.mark.parametrize(("variables", "words"), [({"WAYLAND_DISPLAY": "wayland-0"}, "Wayland"), ({}, "DISPLAY")])
 def test_another_desktop_is_refused_at_the_start(monkeypatch, variables, words):
+    need_linux("X11 and Wayland")
     monkeypatch.setattr(os, "environ", variables)
     with pytest.raises(InputError, match=words), operator("pointer"):
         pass

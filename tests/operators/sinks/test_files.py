@@ -1,9 +1,9 @@
 import csv
 import json
 import shutil
-import signal
 import subprocess
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -156,7 +156,7 @@ def killed(tmp_path_factory, profile):
 
     with started("run", "webcam", "--input", SAMPLE / "test", "--profile", profile, "--realtime", *outputs) as process:
         wait_until(lambda: len(so_far_s := tracked_s()) > 3 and so_far_s[-1] > 2.5)  # a busy machine drops frames
-        process.send_signal(signal.SIGKILL)
+        process.kill()
     return folder
 
 
@@ -177,6 +177,17 @@ def test_a_sink_carries_on_after_its_process_was_killed(killed, op, tmp_path):
     assert times_s(path) == [*before_s, 20]
     if op != "bids":
         assert SavedGaze.load(path)["frame"].tolist() == list(range(201))
+
+
+def test_parquet_keeps_every_row_while_another_program_holds_a_part_open(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("gazepipe.operators.sinks.parquet_file.SAVE_EVERY_S", -1)
+    with ExitStack() as reader, operator("parquet", path=(path := tmp_path / "g.parquet")) as sink:
+        sink.process(gaze_at(0, 0), Stamp(0, 0))
+        reader.enter_context(wait_until(lambda: list(path.iterdir()))[0].open("rb"))
+        for frame in range(1, 9):
+            sink.process(gaze_at(0, 0), Stamp(frame, frame))
+    assert times_s(path) == SavedGaze.load(path)["t"].tolist() == list(range(9))
+    assert path.is_dir() == ("stays a folder" in caplog.text)
 
 
 def test_a_dropped_frame_has_a_row_and_changes_no_event(tmp_path):

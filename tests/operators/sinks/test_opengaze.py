@@ -16,7 +16,7 @@ from gazepipe.operators.sinks.opengaze.sink import MAX_UNSENT_BYTES
 from gazepipe.pipeline import Missing, Stamp
 from gazepipe.pipeline.publisher import MAX_CLIENTS, MAX_REQUEST_BYTES
 from tests.scripted import NASTY, live, operator
-from tests.support import free_port, wait_until
+from tests.support import free_port, need_linux, wait_until
 
 
 def connect(port, *switches):
@@ -37,6 +37,7 @@ def read(stream):
 
 
 def test_pygaze_gets_points_and_logs_markers(tmp_path):
+    need_linux("PyGaze, whose sender waits under Wine for a lock that its reader keeps taking")
     port = free_port()
     with live("opengaze", port=port) as player:
         client = OpenGazeTracker(port=port, logfile=tmp_path / "log.tsv")

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from datetime import datetime, timedelta
 
 import msgpack
-import psutil
 import pytest
 import zmq
 from pupil_labs.pupil_core_network_client import Device
@@ -20,7 +19,7 @@ from gazepipe.pipeline import Missing, Stamp
 from gazepipe.pipeline.publisher import MAX_CLIENTS, MAX_REQUEST_BYTES
 from gazepipe.pipeline.sockets import connected
 from tests.scripted import NASTY, address, live, only_loopback, operator, script, three_free_ports
-from tests.support import free_port, lines, rows, started, wait_until
+from tests.support import WINDOWS, free_port, lines, rows, started, stop, wait_until, workers_of
 
 
 def test_pupils_client_gets_gaze_from_the_bottom_left_on_pupils_clock():
@@ -82,9 +81,12 @@ def test_optikey_gets_whole_pixels_and_dot_net_time():
 def test_servers_listen_on_loopback_and_name_a_port_that_is_taken(op):
     port = three_free_ports()
     with operator(op, port=port):
-        ours = [each.laddr for each in psutil.Process().net_connections() if 0 <= each.laddr.port - port < 3]
-        assert {each.ip for each in ours} == {"127.0.0.1"}
-        with pytest.raises(InputError, match=f"{port}: Address already in use"), operator(op, port=port):
+        socket.create_connection(("127.0.0.1", port)).close()
+        for each in range(port, port + 3):
+            with pytest.raises(ConnectionRefusedError):  # which a server on every address would answer
+                socket.create_connection(("127.0.0.2", each))
+        cause = "" if WINDOWS else "Address already in use"
+        with pytest.raises(InputError, match=f"{port}: {cause}"), operator(op, port=port):
             pass
 
 
@@ -129,17 +131,14 @@ def test_markers_reach_the_files_across_processes_and_a_killed_sink_carries_on(t
     run = "run", graph, "--realtime", "--placement", "each", "--serve", "OpenGaze", "--set", f"opengaze.port={port}"
     with started(*run, "--output", table) as process:
         assert f"127.0.0.1:{port}" in process.stderr.readline()
-        (writer,) = (
-            w for w in psutil.Process(process.pid).children() if str(table) in [f.path for f in w.open_files()]
-        )
-        writer.kill()
+        workers_of(process.pid)["csv"].kill()
         written = len(lines(table))
         wait_until(lambda: len(lines(table)) > written + 5)
         with socket.create_connection(("127.0.0.1", port)) as client:
             before = float(rows(table)[-1]["t"])
             client.sendall(f'<SET ID="USER_DATA" VALUE="{NASTY}"/>\r\n'.encode())
             (marker,) = wait_until(lambda: rows(tmp_path / "g.events.csv"))
-        process.terminate()
+        stop(process)
         assert process.wait(30) == 0
     assert marker["label"] == f"'{NASTY}"
     assert before <= float(marker["t"]) <= float(rows(table)[-1]["t"]) + 1

@@ -11,22 +11,20 @@ from gazepipe.pipeline import Missing
 from gazepipe.pipeline.distributed.placement import Placement
 from gazepipe.pipeline.distributed.runtime import run_placed
 from tests.scripted import script
-from tests.support import lines, rows, started, wait_until
+from tests.support import WINDOWS, lines, rows, started, stop, wait_until, workers_of
 
 IMPATIENT = Placement(timeout_s=2)
-
-
-def workers_of(parent):
-    """By name. Other tests' browsers and servers may be children too."""
-    children = (child.as_dict(["cmdline"]) | {"child": child} for child in psutil.Process(parent).children())
-    return {each["cmdline"][-1]: each["child"] for each in children if "distributed.worker" in str(each["cmdline"])}
+KILLED = "ended with status 15" if WINDOWS else "was killed by signal 9"
 
 
 def kill_worker(parent, process):
     workers_of(parent)[process].kill()
 
 
-@pytest.mark.parametrize(("how", "words"), [("die", "'fail' was killed by signal 9"), ("hang", "stuck in node 'fail'")])
+@pytest.mark.parametrize(
+    ("how", "words"),
+    [("die", f"'fail' {KILLED}"), ("hang", "stuck in node 'fail'")],
+)
 def test_a_file_run_fails_clearly(load, how, words):
     graph = load(f"nodes:\n  count: {{op: toy:Count}}\n  fail: {{op: toy:Fail, in: count, how: {how}, on: [5]}}")
     with pytest.raises(RunError, match=words):
@@ -87,7 +85,7 @@ def test_a_restarted_csv_sink_keeps_its_rows(tmp_path):
         before = wait_until(lambda: lines(table)[:5] if len(lines(table)) > 5 else None)
         kill_worker(run.pid, "csv")
         wait_until(lambda: "interrupted" in table.read_text())
-        run.terminate()
+        stop(run)
         assert run.wait(60) == 0
     assert lines(table)[:5] == before
     frames = [int(row["frame"]) for row in rows(table)]
@@ -105,8 +103,14 @@ def test_nothing_outlives_a_parent_that_is_killed(write, tmp_path):
     """)
     with started("run", graph, "--placement", "each") as run:
         wait_until(lambda: lines(tmp_path / "log"))
-        workers = psutil.Process(run.pid).children()
-        named = {mapping.path for each in workers for mapping in each.memory_maps() if "/dev/shm" in mapping.path}
+        workers = list(workers_of(run.pid).values())
+        named = {
+            mapping.path
+            for each in workers
+            if not WINDOWS
+            for mapping in each.memory_maps()
+            if "/dev/shm" in mapping.path
+        }
         run.kill()
     assert len(workers) == 5
     wait_until(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in workers))
