@@ -11,6 +11,7 @@ import numpy as np
 
 from gazepipe.operators.messages import Rays
 from gazepipe.pipeline import Capture, Missing, Source
+from gazepipe.pipeline.files import replace_when_free
 from tests.calibration.simulated_person import FPS, SCREEN, rays_at
 
 DOTS = [(0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9), (0.5, 0.5)]
@@ -55,7 +56,7 @@ class LivePerson:
         """That is a point, a status, or `silent` for a camera that gives nothing."""
         self._plan = [*self._plan[-5:], (time.time() + delay_s, doing)]
         (draft := self._path.with_suffix(".draft")).write_text(json.dumps(self._plan))
-        draft.replace(self._path)
+        replace_when_free(draft, self._path)
 
 
 def miss_mm(gaze, target, surface=SCREEN):
