@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from . import FOLDER
 
 WEIGHTS, STEEP_WEIGHTS = FOLDER / "eye.onnx", FOLDER / "eye_steep.onnx"
+STEADY_WEIGHTS = FOLDER / "eye_steady.onnx"  # it also takes the x and y of where the head faces, in each crop's axes
 
 # The input is BGR, shows a left eye (mirror a right one), is centred between the eye's corners,
 # and is level with the line through both eyes.

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import FOLDER
 
-STRIP_WEIGHTS, SIGNATURE_WEIGHTS = FOLDER / "eye_strip.onnx", FOLDER / "signature.onnx"
+SIGNATURE_WEIGHTS = FOLDER / "signature.onnx"
 
 # Like an eye's crop, the strip is BGR and level with the line through both eyes. It is never mirrored.
 STRIP_SIZE_PX, STRIP_MM_PER_PX = (64, 48), 1.75

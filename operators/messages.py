@@ -60,7 +60,6 @@ class Eyes:
     picture_from_crop: Array  # (2, 2, 3) affine maps, exact at the middle of each crop
     fine: Array  # the crops in grey, at a whole multiple of their size that keeps the picture's detail
     keystones: Array = field(default_factory=lambda: np.zeros((2, 2)))  # the perspective that the affine maps lack
-    strip: Array | None = None  # as models/strip.py describes
 
     @property
     def middles_px(self) -> Array:
@@ -92,7 +91,7 @@ class Segments:
     scores: Array  # (2, 3, height, width) logits for background, sclera and iris
     points_px: Array  # (2, 6, 2) in the crop: limbus, eyeball, inner and outer corner, upper and lower lid
     sigmas_px: Annotated[Array, formerly("spreads_px")]  # the expected error of each of those numbers
-    saw_strip: bool = False  # if so, the network has allowed for the head's turn
+    steady: bool = False  # the network was told of the head's turn, and has allowed for it
     close_ups: CloseUps | None = None
 
 
@@ -104,7 +103,7 @@ class Limbus:
     open: tuple[bool, bool]  # whether each eye can be used
     points_px: Array  # (2, 6, 2) in the picture, in the order of Segments
     sigmas_mm: Annotated[Array, formerly("spreads_mm")]  # (2,) the expected error of the limbus's place on the eyeball
-    saw_strip: bool = False  # as in Segments
+    steady: bool = False  # as in Segments
     appearance: Array | None = None  # as iris/appearance.py gives it, while both eyes are open
 
 

@@ -16,7 +16,7 @@ from tests.support import gazepipe, rows
     [
         ("webcam", "gaze/tablet", 11),
         ("webcam", "gaze/laptop", 30),
-        ("webcam", "gaze/far-1", 51),
+        ("webcam", "gaze/far-1", 36),
         ("webcam", "gaze/far-3", 45),
         ("webcam", "rendered/webcam-a", 12),
         ("webcam", "rendered/webcam-b", 16),

@@ -1,6 +1,6 @@
 """Makes models/eye_prior.json: the eyeball model of an average person, from simulated people and their truth.
 
-usage: python -m bench.generate.eye_prior FOLDER_OF_SETS strip|level
+usage: python -m bench.generate.eye_prior FOLDER_OF_SETS
 """
 
 import json
@@ -58,11 +58,11 @@ def average_person(people: list[tuple[Array, Array]]) -> dict[str, object]:
     }
 
 
-def main(folder: Path, model: str) -> None:
-    tracker = Tracker(settings={"segment.model": model})
+def main(folder: Path) -> None:
+    tracker = Tracker()
     people = [cues_and_residuals_mm(Subject.measure(tracker, each)) for each in find_sets(folder)]
-    PRIOR_FILE.write_text(json.dumps(json.loads(PRIOR_FILE.read_text()) | {model: average_person(people)}) + "\n")
+    PRIOR_FILE.write_text(json.dumps(average_person(people)) + "\n")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]))

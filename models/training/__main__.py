@@ -1,4 +1,4 @@
-"""Trains the face, signature or iris network. The cards in models/ have the recipes.
+"""Trains the steady eye, signature or iris network. The cards in models/ have the recipes.
 
 usage: python -m gazepipe.models.training --help
 """
@@ -14,33 +14,38 @@ import torch
 import typer
 from torch import nn
 
-from ..eye import WEIGHTS
-from .face import dataset as portraits
-from .face.losses import GazeLoss
-from .face.network import FaceNetwork
+from .face.dataset import make_eye_batch, make_strip_batch
 from .face.signature import MatchingLoss, SignatureNetwork
+from .face.steady import GazeLoss, SteadyNetwork
 from .iris import dataset as close_ups
 from .iris.network import IrisLoss, IrisNetwork
-from .network import EyeNetwork
-from .replay import ReplayBuffer
+from .replay import MakeBatch, ReplayBuffer
 from .trainer import Trainer
+from .weights import Net, restore
 
 CHECKPOINT_PERIOD_S = 60
 MIN_GALLERY = 2048  # room for people who are still being rendered
 
 
 class Kind(StrEnum):
-    EYE_STRIP = "eye_strip"
+    EYE_STEADY = "eye_steady"
     SIGNATURE = "signature"
     IRIS = "iris"
 
 
-def objective_for(kind: Kind, start: Path | None, people: int, *, plain_loss: bool) -> nn.Module:
-    if kind is Kind.IRIS:
-        return IrisLoss(IrisNetwork.load(start) if start else IrisNetwork(), plain=plain_loss)
-    if kind is Kind.SIGNATURE:
-        return MatchingLoss(SignatureNetwork.load(start) if start else SignatureNetwork(), max(people, MIN_GALLERY))
-    return GazeLoss(FaceNetwork.load(start) if start else FaceNetwork(EyeNetwork.load(WEIGHTS)))
+def recipe(kind: Kind, start: Path | None, people: int, *, plain_loss: bool) -> tuple[nn.Module, MakeBatch]:
+    """Returns the objective, and what makes its samples."""
+    match kind:
+        case Kind.EYE_STEADY:
+            return GazeLoss(_made(SteadyNetwork(), start)), make_eye_batch
+        case Kind.SIGNATURE:
+            return MatchingLoss(_made(SignatureNetwork(), start), max(people, MIN_GALLERY)), make_strip_batch
+        case Kind.IRIS:
+            return IrisLoss(_made(IrisNetwork(), start), plain=plain_loss), close_ups.make_batch
+
+
+def _made(network: Net, start: Path | None) -> Net:
+    return restore(network, start) if start else network
 
 
 def main(
@@ -59,8 +64,7 @@ def main(
         raise typer.BadParameter(f"{renders} has no renders. Make them with `python -m bench.rig`.")
     torch.set_num_threads(1)
     run.mkdir(parents=True, exist_ok=True)
-    objective = objective_for(network, start, people, plain_loss=plain_loss)
-    make_batch = close_ups.make_batch if network is Kind.IRIS else portraits.make_batch
+    objective, make_batch = recipe(network, start, people, plain_loss=plain_loss)
     objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     with ProcessPoolExecutor(1, initializer=cv2.setNumThreads, initargs=(1,)) as worker:
         draw = partial(ReplayBuffer(renders, make_batch, worker, buffer_gb * 1e9).draw, batch)

@@ -23,6 +23,7 @@ class Camera:
     sharpening: float
     jpeg_quality: int | None
     saturation: float
+    exposure: float = 1  # a face before a window, or a dark one, often gets a fraction of the range
 
     @classmethod
     def random(cls, rng: np.random.Generator, coarsest_px_per_mm: float, finest_px_per_mm: float) -> "Camera":
@@ -34,6 +35,7 @@ class Camera:
             rng.uniform(0, 1.2) * (rng.random() < 0.5),
             int(rng.integers(45, 96)) if rng.random() < 0.7 else None,
             0 if rng.random() < 0.08 else rng.uniform(0.4, 1.3),
+            rng.uniform(0.25, 0.7) if rng.random() < 0.25 else 1,
         )
 
     def film(self, rng: np.random.Generator, portrait: Array, portrait_px_per_mm: float) -> tuple[Array, Array]:
@@ -52,7 +54,7 @@ class Camera:
         tone = cv2.LUT(
             picture, 255 * (haze + LEVELS ** np.float32(rng.lognormal(-0.03, 0.22)) * (1 - haze)).astype("f4")
         )
-        gains = rng.lognormal(-0.1, 0.25) * rng.lognormal(0, 0.1 * self.saturation, (3, 1))
+        gains = self.exposure * rng.lognormal(-0.1, 0.25) * rng.lognormal(0, 0.1 * self.saturation, (3, 1))
         tone = cv2.transform(tone, (GREY + self.saturation * (np.eye(3) - GREY)) * gains)
         shading = rng.lognormal(0, rng.uniform(0, 0.25), (6, 8, 1)).astype("f4").repeat(3, axis=2)
         top, left = rng.integers(len(GRAIN) - max(width_px, height_px), size=2)

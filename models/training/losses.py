@@ -1,5 +1,7 @@
 """The segmentation losses of ASGaze (Cao et al., SenSys 2022, section 3.2), and a loss for points."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -37,3 +39,10 @@ def asgaze_loss(scores: Tensor, truth: Tensor, distances_px: Tensor, progress: f
 def point_loss(errors_px: Tensor, sigmas_px: Tensor) -> Tensor:
     """Returns the Laplace loss, times the root of sigma so that hard eyes still teach (Seitzer et al., 2022)."""
     return (errors_px.abs() / sigmas_px + sigmas_px.log()) * sigmas_px.detach().sqrt()
+
+
+def without_bias(errors: Tensor, sigmas: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns the errors that are left after calibration, and each person's bias. The frames are the second axis."""
+    weights, frames = 1 / sigmas.detach(), errors.shape[1]
+    biases = (errors * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
+    return (errors - biases) * math.sqrt(frames / (frames - 1)), biases

@@ -20,7 +20,7 @@ def standardised(pictures: Tensor, size_px: tuple[int, int], channels: int = 3) 
     # Flat, or onnxruntime would do this channels-last, at a tenth of the whole network's cost.
     features = pictures.permute(0, 3, 1, 2).reshape(-1, channels, height_px * width_px).float()
     features = features - features.mean(2, keepdim=True)
-    return torch.unflatten(features / (features.abs().mean((1, 2), keepdim=True) + 2), 2, (height_px, width_px))
+    return (features / (features.abs().mean((1, 2), keepdim=True) + 2)).reshape(-1, channels, height_px, width_px)
 
 
 def full_precision(features: Tensor) -> torch.autocast:
@@ -49,13 +49,13 @@ class Tally(nn.Module):
 class UNet(nn.Module):
     """Gives class scores for each pixel, then each point and its expected error in pixels."""
 
-    def __init__(self, size_px: tuple[int, int], channels: int, points: int) -> None:
+    def __init__(self, size_px: tuple[int, int], channels: int, points: int, mask_level: int = 0) -> None:
         super().__init__()
-        self._size_px, self._channels = size_px, channels
+        self._size_px, self._channels, self._mask_level = size_px, channels, mask_level
         self.down = nn.ModuleList(nn.Sequential(Layer(a, b, 2), Layer(b, b)) for a, b in pairwise((channels, *WIDTHS)))
-        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(WIDTHS))
-        self.up = nn.ModuleList(Layer(width, width) for width in WIDTHS[:-1])
-        self.classes = nn.Conv2d(WIDTHS[0], 3 * 4, 1)
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(WIDTHS[mask_level:]))
+        self.up = nn.ModuleList(Layer(width, width) for width in WIDTHS[mask_level:-1])
+        self.classes = nn.Conv2d(WIDTHS[mask_level], 3 * 4 ** (mask_level + 1), 1)
         self.votes = nn.Conv2d(WIDTHS[1], points * VOTE_SIZE, 1)
         nn.init.normal_(self.votes.weight, std=0.01)
         self.tally = Tally(size_px, points)
@@ -72,12 +72,12 @@ class UNet(nn.Module):
 
     def decode(self, levels: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         levels = levels.copy()
-        for level in reversed(range(len(self.up))):
-            coarse = functional.interpolate(self.narrow[level](levels[level + 1]), scale_factor=2.0)
-            levels[level] = self.up[level](levels[level] + coarse)
+        for level, (narrow, up) in reversed(list(enumerate(zip(self.narrow, self.up, strict=True), self._mask_level))):
+            levels[level] = up(levels[level] + functional.interpolate(narrow(levels[level + 1]), scale_factor=2.0))
         with full_precision(levels[1]):
             points_px, sigmas_px = self.tally(self.votes(levels[1].float()))
-        return functional.pixel_shuffle(self.classes(levels[0]), 2), points_px, sigmas_px
+        scores = functional.pixel_shuffle(self.classes(levels[self._mask_level]), 2 ** (self._mask_level + 1))
+        return scores, points_px, sigmas_px
 
 
 class EyeNetwork(UNet):

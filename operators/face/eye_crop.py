@@ -14,32 +14,31 @@ from .square import crop_from_fine
 MIDDLE_PX = CROP_MIDDLE_PX.tolist()
 MAX_FINENESS, ALIASING_STEP_PX = 3, 1.3
 OPENING = np.s_[14:34, 12:52]  # the middle 26 by 13 mm of a crop
-MIN_CONTRAST, DARK_LEVEL = 1.5, 10  # in grey levels
+MIN_CONTRAST, DARK_LEVEL = 1.5, 8  # in grey levels
 
 
 class EyeCrop(Operator):
-    """Cuts out each eye and the strip: level, at a fixed size in millimetres, and as if the camera faced the person.
+    """Cuts out each eye: level, at a fixed size in millimetres, and as if the camera faced the person.
 
     The right eye is mirrored to look like a left. An eye whose crop shows next to nothing is marked as not open.
     """
 
     def process(self, frame: Frame, face: Face) -> Eyes | Missing:
         image = (frame.mirrored() if face.mirrored else frame).image
-        homographies = picture_from_crops(face.head, middles_px := eye_middles_px(face.landmarks_px))
+        homographies = picture_from_crops(face.head, eye_middles_px(face.landmarks_px))
         # Where the picture is much finer than the crop, single samples would alias.
         fineness = min(math.ceil(face.head.px_per_mm * CROP_MM_PER_PX / ALIASING_STEP_PX), MAX_FINENESS)
         fine = np.concatenate([cut(image, each, fineness) for each in homographies])
         crops = cv2.resize(fine, None, fx=1 / fineness, fy=1 / fineness, interpolation=cv2.INTER_AREA)
+        if max(cv2.mean(crops)) < DARK_LEVEL:
+            return Missing("too_dark")
         greys = cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY)
         maps = np.array([_split(each) for each in homographies.tolist()])
         crops, greys = (both.reshape(2, -1, *both.shape[1:]) for both in (crops, greys))
         left, right = (is_open and _has_contrast(crop) for is_open, crop in zip(face.open, crops, strict=True))
-        strip = cut_strip(image, face.head, middles_px)
-        if max(cv2.mean(strip)) < DARK_LEVEL:
-            return Missing("too_dark")
         if not (left or right):
             return Missing("no_iris")
-        return Eyes(face.head, (left, right), crops, maps[:, :2], greys, maps[:, 2, :2], strip)
+        return Eyes(face.head, (left, right), crops, maps[:, :2], greys, maps[:, 2, :2])
 
 
 def _has_contrast(crop: Array) -> bool:

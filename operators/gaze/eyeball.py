@@ -65,7 +65,7 @@ class Eyeball(Operator):
         rays = partial(optical_axes, reference_cues_mm=reference_cues_mm, seen=seen)
         parameters = fit_with_surface(
             rays,
-            Prior(AVERAGE_EYES[inputs[0].saw_strip].parameters, sigmas, eyeball.SOFT),
+            Prior(AVERAGE_EYES[inputs[0].steady].parameters, sigmas, eyeball.SOFT),
             targets,
             sigmas_mm / LIMBUS_DEPTH_MM,
             open_eyes,
@@ -74,5 +74,5 @@ class Eyeball(Operator):
 
     def _average_eye(self, limbus: Limbus) -> EyeModel:
         if self._average is None or self._average.lens.size_px != limbus.head.lens.size_px:
-            self._average = EyeModel(plausible_lens([limbus.head]), *AVERAGE_EYES[limbus.saw_strip])
+            self._average = EyeModel(plausible_lens([limbus.head]), *AVERAGE_EYES[limbus.steady])
         return self._average

@@ -114,7 +114,7 @@ def _found(views: dict[str, Limbus | Missing]) -> dict[str, Limbus]:
 
 
 def _average_eye(found: dict[str, Limbus]) -> AverageEye:
-    return AVERAGE_EYES[next(iter(found.values())).saw_strip]
+    return AVERAGE_EYES[next(iter(found.values())).steady]
 
 
 def _measure(lenses: dict[str, Lens], found: dict[str, Limbus]) -> tuple[Measurement, Observations, Array]:

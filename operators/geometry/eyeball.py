@@ -66,8 +66,11 @@ class AverageEye(NamedTuple):
         return cls(parameters, np.array([stored["reference_cues_mm"]] * 2))
 
 
-_stored = json.loads(PRIOR_FILE.read_text())
-AVERAGE_EYES = {False: AverageEye.of(_stored["level"]), True: AverageEye.of(_stored["strip"])}  # by `saw_strip`
+# By `steady`. That network has made these corrections already, and a prior fitted to it gains nothing.
+AVERAGE_EYES = {
+    False: AverageEye.of(json.loads(PRIOR_FILE.read_text())),
+    True: AverageEye(np.zeros_like(PRIOR_SIGMAS), np.zeros((2, CUES))),
+}
 
 
 def coarseness(sigmas_mm: Array) -> float:

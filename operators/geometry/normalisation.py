@@ -60,5 +60,5 @@ def direction_of(yaw_rad: Array | float, pitch_rad: Array | float) -> Array:
 
 def angles_of(direction: Array) -> tuple[Array, Array]:
     """Returns the yaw and the pitch, in radians."""
-    x, y, z = np.moveaxis(-direction, -1, 0)
+    x, y, z = -direction[..., 0], -direction[..., 1], -direction[..., 2]
     return np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))

@@ -19,6 +19,6 @@ class FindLimbus(Operator):
             eyes.open,
             eyes.in_picture(segments.points_px),
             np.multiply(sigmas_px, CROP_MM_PER_PX),
-            segments.saw_strip,
+            segments.steady,
             appearance(eyes.crops, segments.points_px) if all(eyes.open) else None,
         )

@@ -1,6 +1,5 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -8,11 +7,23 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from ...models import CPU
-from ...models.eye import BACKGROUND, CROP_MM_PER_PX, IRIS, LIMBUS, LOWER, SCLERA, STEEP_WEIGHTS, UPPER, WEIGHTS
+from ...models.eye import (
+    BACKGROUND,
+    CROP_MM_PER_PX,
+    IRIS,
+    LIMBUS,
+    LOWER,
+    SCLERA,
+    STEADY_WEIGHTS,
+    STEEP_WEIGHTS,
+    UPPER,
+    WEIGHTS,
+)
 from ...models.iris import IRIS_WEIGHTS
 from ...models.loader import Network
-from ...models.strip import STRIP_WEIGHTS
 from ...pipeline import Missing, Operator
+from ..geometry import Array
+from ..geometry.head import Head
 from ..messages import Eyes, Segments
 from .close_up import close_ups
 
@@ -20,7 +31,7 @@ BUILT_IN = {
     "level": [WEIGHTS],
     "steep": [STEEP_WEIGHTS],
     "large": [STEEP_WEIGHTS, IRIS_WEIGHTS],
-    "strip": [STRIP_WEIGHTS],
+    "steady": [STEADY_WEIGHTS],
 }
 HIDDEN_RATIO = 4  # an eye that the network is this much less sure of than the other is covered, or in glare
 
@@ -28,9 +39,9 @@ HIDDEN_RATIO = 4  # an eye that the network is this much less sure of than the o
 class Segment(Operator):
     """Runs the eye network: background, sclera or iris for each pixel, and six points for each eye."""
 
-    model: Literal["level", "steep", "large", "strip"] | Path = "level"
+    model: Literal["level", "steep", "large", "steady"] | Path = "level"
     """Built-in weights for a camera near eye level or far below it, or a file from `gazepipe train`. `large` is `steep`
-    with a closer look at any large iris. `strip` also sees the brows and the nose."""
+    with a closer look at any large iris. `steady` is also told of the head's turn."""
     provider: str = CPU
     """onnxruntime's execution provider."""
     min_opening_mm: NonNegativeFloat = 2.4
@@ -43,24 +54,15 @@ class Segment(Operator):
     def open(self) -> None:
         self._network, *others = (Network(path, self.provider) for path in self.weights())
         self._iris_network = next(iter(others), None)
-        self._takes_strip = "strips" in self._network.inputs
+        self._steady = "facings" in self._network.inputs
         if isinstance(self.model, Path):
-            self._network.check_like(STRIP_WEIGHTS if self._takes_strip else WEIGHTS, counts=(2, 1))
-
-    @cached_property
-    def _level(self) -> Network:
-        """Opens the network for eyes that have no strip, as from a user's own operator or a recorded edge."""
-        return Network(WEIGHTS, self.provider)
+            self._network.check_like(STEADY_WEIGHTS if self._steady else WEIGHTS, counts=(2,))
 
     def weights(self) -> list[Path]:
         return BUILT_IN[self.model] if isinstance(self.model, str) else [self.model]
 
     def process(self, eyes: Eyes) -> Segments | Missing:
-        saw_strip = self._takes_strip and eyes.strip is not None
-        if saw_strip:
-            scores, points_px, sigmas_px, _ = self._network(eyes.crops, eyes.strip[None])  # type: ignore[index]
-        else:
-            scores, points_px, sigmas_px = (self._level if self._takes_strip else self._network)(eyes.crops)
+        scores, points_px, sigmas_px = self._network(eyes.crops, *[facings(eyes.head)] * self._steady)
         apart = [(ys[LOWER] - ys[UPPER]) * CROP_MM_PER_PX >= self.min_opening_mm for ys in points_px[..., 1].tolist()]
         irises = scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])
         shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 for iris in irises]
@@ -77,6 +79,13 @@ class Segment(Operator):
             scores,
             points_px,
             sigmas_px,
-            saw_strip,
+            self._steady,
             closer,
         )
+
+
+def facings(head: Head) -> Array:
+    """Returns the x and y of the direction in which the head faces, in the axes of each eye's crop."""
+    (across_x, _, back_x), (across_y, _, back_y), _ = head.view_from_head.tolist()
+    facing = -complex(back_x, back_y) * complex(across_x, -across_y) / abs(complex(across_x, across_y))
+    return np.array([[facing.real, facing.imag], [-facing.real, facing.imag]], "f4")

@@ -1,1 +1,1 @@
-"""Trains the face network, which sees both eyes and the strip."""
+"""Trains the networks that learn from portraits: the steady eye network and the signature."""

@@ -1,6 +1,9 @@
-"""Samples to train on, each of which is several frames of one person before one camera."""
+"""Samples to train on, each of which is several frames of one person before one camera.
 
-from collections.abc import Sequence
+The columns of a batch have the person and the frame as their first two axes.
+"""
+
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Generic, NamedTuple
 
@@ -16,56 +19,85 @@ from .occlusion import occlude
 
 FRAMES_A_PERSON = 4
 CAMERA_PX_PER_MM = 0.38, 2.0  # from an iris of 4 pixels to all that a crop can use
+SIDES = 1, -1  # of each eye's crop
 
 
-class Batch(NamedTuple, Generic[Column]):
-    """Holds samples in columns, whose first two axes are the person and the frame."""
+class EyeBatch(NamedTuple, Generic[Column]):
+    """Holds samples for the eye network. The third axis is the eye."""
 
     crops: Column
-    strips: Column
+    facings: Column  # as a face tracker might give them, in each crop's axes
     shares: Column  # of each pixel of each crop, for the sclera and the iris
     points_px: Column  # in the crops
-    facings: Column
+
+
+class StripBatch(NamedTuple, Generic[Column]):
+    """Holds samples for the signature network."""
+
+    strips: Column
     mirrored: Column
     people: Column  # the number in each person's file name
 
 
-def make_batch(seed: Sequence[int], paths: Sequence[Path]) -> Batch[Array]:
-    """Makes a sample of each person, and mirrors every second one."""
+def make_eye_batch(seed: Sequence[int], paths: Sequence[Path]) -> EyeBatch[Array]:
+    rng, frames = np.random.default_rng(seed), []
+    for path in paths:
+        # A face tracker reads a face's shape as a turn, and mostly as a nod.
+        bias, gain = complex(*rng.normal([0, 0.02], [0.035, 0.07])), rng.lognormal(-0.02, 0.08)
+        for portrait, picture, picture_from_portrait in _filmed(rng, path):
+            middles_px, right_px, slip = _misplaced(rng, portrait)
+            step_px, turn = right_px * CROP_MM_PER_PX, right_px / abs(right_px)
+            to_crops = [placed(at, step_px, side, CROP_MIDDLE_PX) for at, side in zip(middles_px, SIDES, strict=True)]
+            facing = gain * complex(*portrait.facing) / turn + bias + slip * complex(*rng.normal(0, 0.025, 2))
+            classes = [(portrait.mask == label) * np.uint8(255) for label in (SCLERA, IRIS)]
+            frame = EyeBatch(
+                np.array([cut(picture, picture_from_portrait @ each, CROP_SIZE_PX) for each in to_crops]),
+                np.array([(side * facing.real, facing.imag) for side in SIDES], "f4"),
+                np.array([[cut(shares, each[:2], CROP_SIZE_PX) for shares in classes] for each in to_crops]),
+                np.array([_in_cut(*pair) for pair in zip(portrait.points_px, to_crops, strict=True)], "f4"),
+            )
+            frames.append(frame)
+    return EyeBatch(*_columns(frames))
+
+
+def make_strip_batch(seed: Sequence[int], paths: Sequence[Path]) -> StripBatch[Array]:
+    """Mirrors every second person."""
     rng, frames = np.random.default_rng(seed), []
     for place, path in enumerate(paths):
-        camera = Camera.random(rng, *CAMERA_PX_PER_MM)
-        for portrait in read_portraits(rng, path, FRAMES_A_PERSON):
-            frames.append((*_frame(rng, portrait, camera, mirrored=place % 2 == 1), int(path.stem)))
-    columns = map(np.array, zip(*frames, strict=True))
-    return Batch(*(column.reshape(len(paths), FRAMES_A_PERSON, *column.shape[1:]) for column in columns))
+        side = SIDES[place % 2]
+        for portrait, picture, picture_from_portrait in _filmed(rng, path):
+            middles_px, right_px, _ = _misplaced(rng, portrait)
+            to_fine = placed(middles_px.mean(0), right_px * STRIP_MM_PER_PX / 2, side, 2 * STRIP_EYES_PX + 0.5)
+            fine = cut(picture, picture_from_portrait @ to_fine, (2 * STRIP_SIZE_PX[0], 2 * STRIP_SIZE_PX[1]))
+            frames.append((cv2.resize(fine, STRIP_SIZE_PX), side < 0, int(path.stem)))
+    return StripBatch(*_columns(frames))
 
 
-def _frame(rng: np.random.Generator, portrait: Portrait, camera: Camera, *, mirrored: bool) -> tuple[Array, ...]:
-    middles_px = portrait.points_px[:, [INNER, OUTER]].mean(1)
-    occlude(rng, portrait.image, portrait.mask, middles_px)
-    picture, picture_from_portrait = camera.film(rng, portrait.image, PORTRAIT_PX_PER_MM)
-    # A mirrored face is had by swapping the eyes and turning the strip over.
-    eyes, side = ([1, 0], -1) if mirrored else ([0, 1], 1)
-
-    # The crops are misplaced by what a face tracker gets wrong.
+def _misplaced(rng: np.random.Generator, portrait: Portrait) -> tuple[Array, complex, float]:
+    """Returns the eyes and a millimetre to the right as a face tracker has them, and its error over the usual one."""
     slip = 2.5 if rng.random() < 0.06 else 1
-    middles_px += slip * PORTRAIT_PX_PER_MM * (rng.normal(0, 0.8, 2) + rng.normal(0, 0.6, (2, 2)))
-    turn = np.exp(1j * slip * rng.normal(0, 0.035))
-    right_px = turn * PORTRAIT_PX_PER_MM * rng.lognormal(-0.03, 0.06)
-    to_crops = [placed(middles_px[eye], right_px * CROP_MM_PER_PX, (1, -1)[eye], CROP_MIDDLE_PX) for eye in eyes]
-    to_strip = placed(middles_px.mean(0), right_px * STRIP_MM_PER_PX / 2, side, 2 * STRIP_EYES_PX + 0.5)
+    slips_mm = slip * (rng.normal(0, 0.8, 2) + rng.normal(0, 0.6, (2, 2)))
+    right_px = np.exp(1j * slip * rng.normal(0, 0.035)) * PORTRAIT_PX_PER_MM * rng.lognormal(-0.03, 0.06)
+    return _middles_px(portrait) + PORTRAIT_PX_PER_MM * slips_mm, right_px, slip
 
-    fine_strip = cut(picture, picture_from_portrait @ to_strip, (2 * STRIP_SIZE_PX[0], 2 * STRIP_SIZE_PX[1]))
-    classes = [(portrait.mask == label) * np.uint8(255) for label in (SCLERA, IRIS)]
-    from_portrait = np.linalg.inv(to_crops)[:, :2]
-    points_px = portrait.points_px[eyes] @ from_portrait[:, :, :2].mT + from_portrait[:, None, :, 2]
-    facing = complex(*portrait.facing) / turn
-    return (
-        np.array([cut(picture, picture_from_portrait @ to_crop, CROP_SIZE_PX) for to_crop in to_crops]),
-        cv2.resize(fine_strip, STRIP_SIZE_PX),
-        np.array([[cut(each, to_crop[:2], CROP_SIZE_PX) for each in classes] for to_crop in to_crops]),
-        points_px.astype("f4"),
-        np.array([side * facing.real, facing.imag], "f4"),
-        np.array(mirrored),
-    )
+
+def _filmed(rng: np.random.Generator, path: Path) -> Iterator[tuple[Portrait, Array, Array]]:
+    """Gives some of a person's portraits, each with one camera's picture of it and the affine map to that."""
+    camera = Camera.random(rng, *CAMERA_PX_PER_MM)
+    for portrait in read_portraits(rng, path, FRAMES_A_PERSON):
+        occlude(rng, portrait.image, portrait.mask, _middles_px(portrait))
+        yield portrait, *camera.film(rng, portrait.image, PORTRAIT_PX_PER_MM)
+
+
+def _middles_px(portrait: Portrait) -> Array:
+    return np.asarray(portrait.points_px[:, [INNER, OUTER]].mean(1))
+
+
+def _in_cut(points_px: Array, portrait_from_cut: Array) -> Array:
+    cut_from_portrait = np.linalg.inv(portrait_from_cut)[:2]
+    return np.asarray(points_px @ cut_from_portrait[:, :2].T + cut_from_portrait[:, 2])
+
+
+def _columns(frames: Sequence[Sequence[object]]) -> list[Array]:
+    columns = map(np.array, zip(*frames, strict=True))
+    return [column.reshape(-1, FRAMES_A_PERSON, *column.shape[1:]) for column in columns]

@@ -1,4 +1,4 @@
-"""Draws what gets in a camera's way: hair, glare, a hat, a face mask, a patch or dark glasses."""
+"""Draws what gets in a camera's way: hair, glare, rims, a hat, a face mask, a patch or dark glasses."""
 
 import cv2
 import numpy as np
@@ -19,6 +19,8 @@ def occlude(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: 
     if rng.random() < 0.2:
         for middle_px in middles_px.repeat(rng.integers(0, 3, 2), axis=0):
             draw_glare(rng, portrait, rng.normal(middle_px, [14, 8]), PORTRAIT_PX_PER_MM)
+    if rng.random() < 0.12:
+        _draw_slipped_glasses(rng, portrait, mask, middles_px)
     for share, down_mm in ((0.1, -rng.uniform(50, 65)), (0.06, rng.uniform(48, 62))):
         if rng.random() < share:
             centre_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * np.array([rng.normal(0, 8), down_mm])
@@ -30,3 +32,15 @@ def occlude(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: 
         for middle_px in middles_px[[[0], [1], [0, 1]][rng.integers(3)]]:
             draw_oval(portrait, middle_px, axes_px, turn_deg, colour, rng.uniform(0.96, 1))
             draw_oval(mask, middle_px, axes_px, turn_deg, np.zeros(1), 1)
+
+
+def _draw_slipped_glasses(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: Array) -> None:
+    """Real glasses slide down the nose, until the upper rim lies on the lids and looks like an eye's lashes."""
+    radii_mm, clearance_mm = rng.uniform([21, 13], [27, 19]), rng.uniform(2, 11)
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 32)).view(float).reshape(-1, 2)
+    rim_mm = np.sign(circle) * abs(circle) ** rng.uniform(0.35, 0.8) * radii_mm
+    shift_mm = rng.normal(0, 4), radii_mm[1] - clearance_mm
+    rims_px = (middles_px[:, None] + PORTRAIT_PX_PER_MM * (rim_mm + shift_mm)).astype("i4")
+    width_px = int(PORTRAIT_PX_PER_MM * rng.uniform(1, 4.5))
+    cv2.polylines(portrait, list(rims_px), True, rng.uniform(0, 35, 3).tolist(), width_px, cv2.LINE_AA)
+    cv2.polylines(mask, list(rims_px), True, (0,), width_px)

@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from ...strip import EVEN, MIRROR, ODD, STRIP_SIZE_PX
 from ..network import standardised
-from ..weights import Layer, export, restore
-from .dataset import Batch
+from ..weights import Layer, export
+from .dataset import StripBatch
 
 LAYERS = (3, 16, 2), (16, 32, 2), (32, 32, 1), (32, 64, 2), (64, 64, 1)  # channels in and out, and the stride
 CELLS = 48
@@ -30,10 +30,6 @@ class SignatureNetwork(nn.Module):
     def save(self, path: Path) -> None:
         export(self, path, {"strips": torch.zeros(2, *STRIP_SIZE_PX[::-1], 3, dtype=torch.uint8)}, ["signatures"])
 
-    @classmethod
-    def load(cls, path: Path) -> "SignatureNetwork":
-        return restore(cls(), path)
-
 
 class MatchingLoss(nn.Module):
     """Gives the loss of online instance matching (Xiao et al., 2017), with each mirror image as one more person."""
@@ -47,7 +43,7 @@ class MatchingLoss(nn.Module):
         self.register_buffer("gallery", functional.normalize(torch.randn(people, EVEN + ODD)))
         self.register_buffer("signs", torch.tensor(MIRROR, dtype=torch.float32), False)
 
-    def forward(self, batch: Batch[Tensor], _progress: float) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: StripBatch[Tensor], _progress: float) -> tuple[Tensor, Tensor]:
         signatures = self.network(batch.strips.flatten(0, 1)).unflatten(0, batch.people.shape)
         signatures = torch.where(batch.mirrored[..., None], signatures * self.signs, signatures)
         people = batch.people % len(self.gallery)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ...iris import CLOSE_UP_SIZE_PX, IRIS_OUTPUTS
 from ..losses import asgaze_loss, cross_entropy, point_loss
 from ..network import UNet
-from ..weights import export, restore
+from ..weights import export
 from .dataset import Batch
 
 RIM_POINTS = 6
@@ -33,10 +33,6 @@ class IrisNetwork(UNet):
     def save(self, path: Path) -> None:
         close_ups = torch.zeros(2, *CLOSE_UP_SIZE_PX[::-1], 1, dtype=torch.uint8)
         export(self, path, {"close_ups": close_ups}, list(IRIS_OUTPUTS))
-
-    @classmethod
-    def load(cls, path: Path) -> "IrisNetwork":
-        return restore(cls(), path)
 
 
 class IrisLoss(nn.Module):
