@@ -105,5 +105,6 @@ class Actions:
                 notches -= whole
             return View((tab,))
 
+        self._show(View((tab,)))  # or the first notches would land on the ring
         self._hands.move(box.nearest(place_px))
         yield from self._chooser.choose(view_now)
