@@ -119,11 +119,14 @@ def test_a_bad_order_is_explained_and_changes_no_file(studio, order, words):
 
 
 def test_a_dead_camera_and_a_stalled_tab_stop_nothing_and_no_password_shows(studio):
+    def both_have_answered(view):
+        return "face" in view["cameras"]["input-1"] and "Waiting" not in view["cameras"]["input-2"]["trouble"]
+
     async def work(connect):
         await (await connect()).send_json({"do": "show", "parts": ["previews"]})  # and it never reads or asks again
         async with connect() as socket:
             await view_when(socket, lambda view: view["graph"], "graph")
-            return await view_when(socket, lambda view: "face" in view["cameras"]["input-1"], "setup", "cameras")
+            return await view_when(socket, both_have_answered, "setup", "cameras")
 
     view = talk(studio, work)
     assert view["setup"]["picks"] == {"a": "input-1", "b": "input-2"}
