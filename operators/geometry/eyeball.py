@@ -66,7 +66,7 @@ class AverageEye(NamedTuple):
         return cls(parameters, np.array([stored["reference_cues_mm"]] * 2))
 
 
-# By `steady`. That network has made these corrections already, and a prior fitted to it gains nothing.
+# By `steady`. That network is trained to make these corrections itself, so its prior is none.
 AVERAGE_EYES = {
     False: AverageEye.of(json.loads(PRIOR_FILE.read_text())),
     True: AverageEye(np.zeros_like(PRIOR_SIGMAS), np.zeros((2, CUES))),

@@ -62,7 +62,8 @@ class Segment(Operator):
         return BUILT_IN[self.model] if isinstance(self.model, str) else [self.model]
 
     def process(self, eyes: Eyes) -> Segments | Missing:
-        scores, points_px, sigmas_px = self._network(eyes.crops, *[facings(eyes.head)] * self._steady)
+        inputs = (eyes.crops, facings(eyes.head)) if self._steady else (eyes.crops,)
+        scores, points_px, sigmas_px = self._network(*inputs)
         apart = [(ys[LOWER] - ys[UPPER]) * CROP_MM_PER_PX >= self.min_opening_mm for ys in points_px[..., 1].tolist()]
         irises = scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])
         shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 for iris in irises]
