@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 import zmq
 
@@ -67,9 +69,10 @@ def test_only_a_listed_client_sends(keys):
         connected(zmq.PUSH, address) as keyless,
         connected(zmq.PUSH, address, keys[1]) as friend,
     ):
-        for client, message in ((stranger, b"stranger"), (keyless, b"keyless"), (friend, b"friend")):
-            if client.poll(0, zmq.POLLOUT):
-                client.send(message)
+        for client in (stranger, keyless):
+            with suppress(zmq.Again):  # once it has been refused, a client has no queue to send to
+                client.send(b"intruder", zmq.NOBLOCK)
+        friend.send(b"friend")
         assert server.recv() == b"friend"
         assert not server.poll(300)
 
