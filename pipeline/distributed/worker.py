@@ -17,7 +17,7 @@ from ..codec import from_plain, unpack
 from ..errors import InputError, RunError
 from ..sockets import Socket
 from .loops import Loop, RelayLoop, SourceLoop
-from .messages import SUPERVISOR
+from .messages import SUPERVISOR, ControlMessage
 from .remote import RemoteSourceLoop
 from .transport import Layout, Transport
 
@@ -41,7 +41,9 @@ def main() -> None:
         for name, stage in layout.plan.stages.items()
         if stage.process == process
     ]
-    threads = [Thread(target=_serve, args=(loop, context, layout), daemon=True) for loop in loops]
+    # A stage's own sockets close as it fails, which on a busy machine is before they have connected.
+    failures: list[ControlMessage] = []
+    threads = [Thread(target=_serve, args=(loop, context, layout, failures), daemon=True) for loop in loops]
     stop_requested = Event()
     for thread in [*threads, Thread(target=_await_stop, args=(stdin, stop_requested), daemon=True)]:
         thread.start()
@@ -53,6 +55,7 @@ def main() -> None:
             busy = max((loop.busy() for loop in loops), key=lambda busy: busy[1])
             ready = all(loop.ready for loop in loops)
             transport.send({"to": SUPERVISOR, "kind": "alive", "ready": ready, "busy": busy, **config["identity"]})
+            _report(failures, transport)
             if stop_requested.wait(HEARTBEAT_S if ready else HEARTBEAT_S / 5):
                 break
         for _ in range(2):  # the second is for stages that still wait for the last values of one that has died
@@ -62,6 +65,7 @@ def main() -> None:
             deadline_s = perf_counter() + CLOSING_S / 2
             for thread in threads:
                 thread.join(max(0, deadline_s - perf_counter()))
+        _report(failures, transport)
     sys.stdout.flush()
     if not any(thread.is_alive() for thread in threads):
         context.term()  # sends any last report of a failure
@@ -79,16 +83,21 @@ def _await_stop(stdin: int, stop_requested: Event) -> None:
     stop_requested.set()
 
 
-def _serve(loop: Loop, context: zmq.Context[Socket], layout: Layout) -> None:
+def _serve(loop: Loop, context: zmq.Context[Socket], layout: Layout, failures: list[ControlMessage]) -> None:
     with Transport(context, layout, loop.name) as transport:
         try:
             loop.run(transport)
         except BaseException as error:
             known = isinstance(error, InputError | RunError)
             message = str(error) if known else f"Stage '{loop.name}' failed: {type(error).__name__}: {error}"
-            transport.send(
+            failures.append(
                 {"to": SUPERVISOR, "kind": "failed", "input": isinstance(error, InputError), "message": message}
             )
+
+
+def _report(failures: list[ControlMessage], transport: Transport) -> None:
+    while failures:
+        transport.send(failures.pop(0))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """Starts one host's worker processes, and notices when one dies or hangs."""
 
 import logging
+import math
 import secrets
 import subprocess
 import sys
-from collections import deque
 from contextlib import suppress
 from time import perf_counter
 
@@ -15,7 +15,7 @@ from .messages import ControlMessage
 from .transport import Layout
 
 STARTING_S, STOPPING_S = 90, 6
-MAX_RESTARTS, RESTART_WINDOW_S = 5, 60
+MAX_RESTARTS, RECOVERED_S = 5, 60  # restarts count up until the run has gone this long without one
 log = logging.getLogger("gazepipe")
 
 
@@ -78,7 +78,7 @@ class WorkerPool:
             stage.process for stage in layout.plan.stages.values() if stage.host == host and stage.nodes
         )
         self._workers: dict[str, Worker] = {}
-        self._restarts_s: deque[float] = deque(maxlen=MAX_RESTARTS)
+        self._restarts, self._restarted_s = 0, -math.inf
 
     @property
     def ready(self) -> bool:
@@ -102,12 +102,11 @@ class WorkerPool:
             self._workers[process].end(0)
             if not live:
                 raise RunError(f"{message} Run without --placement to see why, or raise the placement's timeout_s.")
-            if len(self._restarts_s) == MAX_RESTARTS and perf_counter() - self._restarts_s[0] < RESTART_WINDOW_S:
-                raise RunError(
-                    f"{message} Processes have failed {MAX_RESTARTS + 1} times in a minute, so the run ends."
-                )
+            self._restarts = 1 + self._restarts * (perf_counter() - self._restarted_s < RECOVERED_S)
+            self._restarted_s = perf_counter()
+            if self._restarts > MAX_RESTARTS:
+                raise RunError(f"{message} Processes have failed {self._restarts} times in a row, so the run ends.")
             log.warning("%s Starting it again.", message)
-            self._restarts_s.append(perf_counter())
             self._workers[process] = Worker(self._layout, process, resuming=True)
             self._workers[process].send_config()
         return bool(faults)

@@ -75,7 +75,7 @@ def test_sources_in_two_processes_meet_again_after_either_is_killed(load):
 
 def test_a_worker_that_keeps_dying_ends_a_live_run(load):
     graph = load("nodes:\n  tick: {op: toy:Ticker}\n  fail: {op: toy:Fail, in: tick, how: die}")
-    with pytest.raises(RunError, match="6 times in a minute"):
+    with pytest.raises(RunError, match="6 times in a row"):
         list(run_placed(graph, IMPATIENT))
 
 
