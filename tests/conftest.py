@@ -11,7 +11,7 @@ import pytest
 
 from gazepipe import Tracker, graphs
 from gazepipe.pipeline.graph.graph_file import expand
-from tests.support import SAMPLE, SHARED, WINDOWS, need, need_linux
+from tests.support import SAMPLE, SHARED, WINDOWS, need
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
 collect_ignore = [] if WINDOWS else ["test_windows.py"]
@@ -49,7 +49,6 @@ def browser():
 
 @pytest.fixture(scope="session")
 def shared():
-    need_linux("the measuring data, which takes too long under Wine")
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the measuring data in ../shared")
     return SHARED
@@ -90,7 +89,7 @@ def write(tmp_path):
     """Writes a file, in which `toy:` stands for the module of toy operators."""
 
     def write(text, name="graph.yaml"):
-        (tmp_path / name).write_text(textwrap.dedent(text).lstrip("\n").replace("toy:", "tests.toys:"))
+        (tmp_path / name).write_text(textwrap.dedent(text).lstrip("\n").replace("toy:", "tests.toys:"), "utf-8")
         return tmp_path / name
 
     return write

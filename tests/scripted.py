@@ -55,7 +55,7 @@ def saved_run(path, steps, markers=()):
         for frame, capture in enumerate(Script(steps=steps).read()):
             sink.process(capture.value, Stamp(frame, capture.time_s))
     path.with_suffix(".events.csv").write_text(
-        "kind,t,label\n" + "".join(f"marker,{t},{text}\n" for t, text in markers)
+        "kind,t,label\n" + "".join(f"marker,{t},{text}\n" for t, text in markers), "utf-8"
     )
     return path
 

@@ -27,6 +27,11 @@ from tests.support import (
 )
 
 
+@pytest.fixture(autouse=True, scope="module")
+def dask():
+    need_linux("Dask's local cluster, which hangs under Wine")
+
+
 class Crash(Operator):
     """Kills the first process that gets to frame 5, and leaves its id in `flag`."""
 
@@ -100,7 +105,6 @@ def test_local_cores_calibrate_carry_on_past_a_bad_recording_and_resume(tmp_path
 
 
 def test_results_are_made_again_once_their_recording_or_calibration_has_changed(tmp_path, study):
-    need_linux("Dask's local cluster, which hangs under Wine")
 
     def outcomes(**options):
         return {each.name: each.status for each in Study(study, out, **options).run(workers=1)}

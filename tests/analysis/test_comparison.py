@@ -1,6 +1,7 @@
 """Graphs are compared on a person made of geometry, so that each figure has a true value."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,13 +68,13 @@ def test_each_figure_is_right_and_leaving_out_hard_frames_wins_nothing(study):
     figures = [(each.error_mm, each.shared_error_mm, each.valid_percent, each.rms_s2s_deg) for each in ann]
     assert figures == [pytest.approx((12, 10, 100, 0)), pytest.approx((11, 11, 80, 0))]
     assert ann[1].error_deg == pytest.approx(np.degrees(np.arctan(11 / 600)))
-    assert ann[0].cpu_ms >= 20  # which its operator spends by the same clock
+    assert ann[0].cpu_ms >= 20 - 1e-9  # which its operator spends by the same clock
 
 
 def test_a_graph_that_cannot_be_calibrated_is_named_and_the_others_go_on(study):
     arguments = "compare", "slow.yaml", "refuses.yaml", "--input", "study", "--output", "t.csv"
     done = gazepipe(*arguments, cwd=study.parent, status=1)
-    assert "refuses.yaml on study/ann/test: Its calibration failed: Not today." in done.stderr
+    assert f"refuses.yaml on {Path('study/ann/test')}: Its calibration failed: Not today." in done.stderr
     assert [line.split()[:3] for line in done.stdout.splitlines() if " mean " in line] == [
         ["slow.yaml", "mean", "12.0"],
         ["refuses.yaml", "mean", "n/a"],

@@ -11,7 +11,6 @@ import numpy as np
 
 from gazepipe.operators.messages import Rays
 from gazepipe.pipeline import Capture, Missing, Source
-from gazepipe.pipeline.files import replace_when_free
 from tests.calibration.simulated_person import FPS, SCREEN, rays_at
 
 DOTS = [(0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9), (0.5, 0.5)]
@@ -29,7 +28,8 @@ class LiveRays(Source[Rays]):
         while not self.stopping:
             time.sleep(1 / FPS)
             now = time.time()
-            doing = next(each for since, each in reversed(json.loads(self.plan.read_text())) if since <= now)
+            steps = map(json.loads, reversed(self.plan.read_text().split("\n")[:-1]))  # whole lines only
+            doing = next(each for since, each in steps if since <= now)
             if doing != "silent":
                 value = Missing(doing) if isinstance(doing, str) else rays_at(doing, 4 * math.sin(2 * now), rng)
                 yield Capture(value, time.perf_counter(), now)
@@ -39,7 +39,7 @@ class LivePerson:
     """`slip` is added to each look, as when the screen has moved."""
 
     def __init__(self, folder):
-        self._path, self._plan, self.slip = folder / "plan.json", [], (0, 0)
+        self._path, self.slip = folder / "plan.jsonl", (0, 0)
         self.do((0.5, 0.5))
         nodes = {
             "rays": {"op": "tests.calibration.live_person:LiveRays", "plan": str(self._path)},
@@ -54,9 +54,8 @@ class LivePerson:
 
     def do(self, doing, delay_s=0):
         """That is a point, a status, or `silent` for a camera that gives nothing."""
-        self._plan = [*self._plan[-5:], (time.time() + delay_s, doing)]
-        (draft := self._path.with_suffix(".draft")).write_text(json.dumps(self._plan))
-        replace_when_free(draft, self._path)
+        with self._path.open("a") as plan:  # Windows cannot replace a file that is being read
+            plan.write(json.dumps((time.time() + delay_s, doing)) + "\n")
 
 
 def miss_mm(gaze, target, surface=SCREEN):

@@ -87,7 +87,9 @@ def test_a_users_operator_shows_its_own_traceback_once(write, how, placement):
     with started("bench", graph, *placement) as process:
         said = process.communicate(timeout=120)[1]
     assert (process.returncode, said.count("Traceback"), said.count('raise ValueError("no luck")')) == (1, 1, 1)
-    assert re.findall(r'File ".*/(\w+.py)", line \d+, in (\w+)', said) == [("toys.py", how.replace("raise", "process"))]
+    assert re.findall(r'File ".*[/\\](\w+.py)", line \d+, in (\w+)', said) == [
+        ("toys.py", how.replace("raise", "process"))
+    ]
 
 
 @pytest.mark.parametrize(("how", "words"), [("raise", "10 frames in a row"), ("open", "failed to start")])

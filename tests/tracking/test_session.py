@@ -170,7 +170,7 @@ def test_a_fit_outlives_its_process_and_a_failed_run_is_raised(live_person):
         points = []
         wait_until(lambda: points.extend(session.take_points()) or "interrupted" in [p.status for p in points[:-10]])
         assert max(miss_mm(point[2:4], DOTS[-1]) for point in points if point.valid) < 20
-        live_person.graph.with_name("plan.json").unlink()
+        live_person.graph.with_name("plan.jsonl").write_text("no plan\n")
         with pytest.raises(RunError, match="failed to read"):
             wait_until(lambda: not session.latest())
 

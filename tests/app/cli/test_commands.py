@@ -14,6 +14,7 @@ from gazepipe import graphs
 from gazepipe.operators.sources.media import read_video
 from tests.support import (
     COMMAND,
+    ENVIRONMENT,
     ROOT,
     SAMPLE,
     free_port,
@@ -122,9 +123,11 @@ def test_version_is_the_packages():
     assert gazepipe("--version").stdout == f"gazepipe {stated}\n"
 
 
-def test_the_reference_is_up_to_date():
-    assert gazepipe("ops", "--markdown").stdout == (ROOT / "docs/operators.md").read_text(), "run `make reference`"
-    assert gazepipe("messages").stdout == (ROOT / "docs/messages.md").read_text(), "run `make reference`"
+def test_the_reference_is_up_to_date(monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONIOENCODING", "utf-8")
+    for command, page in (("ops", "--markdown"), "operators.md"), (("messages",), "messages.md"):
+        printed = gazepipe(*command, encoding="utf-8").stdout
+        assert printed == (ROOT / "docs" / page).read_text("utf-8"), "run `make reference`"
     assert gazepipe("schema").stdout == (ROOT / "docs/graph.schema.json").read_text(), "run `make reference`"
     assert "eye_crop(frame: Frame, face: Face) -> Eyes" in gazepipe("ops", "eye_crop").stdout
 
