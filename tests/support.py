@@ -27,6 +27,7 @@ ROOT = Path(__file__).parents[1]
 SHARED, SAMPLE = ROOT.parent / "shared", ROOT / "app" / "sample"
 TWO_DEGREES_MM = 21.5  # at the sample's 615 mm: the accuracy that a good webcam tracker is held to
 WINDOWS = sys.platform == "win32"
+RESTARTS = pytest.mark.skipif(WINDOWS, reason="needs Linux, as Wine at times keeps a killed process's port")
 COMMAND = Path(sys.executable).with_name("gazepipe.exe" if WINDOWS else "gazepipe")
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}  # for the toy operators
 CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}  # a hidden one, of the child's own

@@ -84,15 +84,15 @@ def _await_stop(stdin: int, stop_requested: Event) -> None:
 
 
 def _serve(loop: Loop, context: zmq.Context[Socket], layout: Layout, failures: list[ControlMessage]) -> None:
-    with Transport(context, layout, loop.name) as transport:
-        try:
+    try:
+        with Transport(context, layout, loop.name) as transport:
             loop.run(transport)
-        except BaseException as error:
-            known = isinstance(error, InputError | RunError)
-            message = str(error) if known else f"Stage '{loop.name}' failed: {type(error).__name__}: {error}"
-            failures.append(
-                {"to": SUPERVISOR, "kind": "failed", "input": isinstance(error, InputError), "message": message}
-            )
+    except BaseException as error:
+        known = isinstance(error, InputError | RunError)
+        message = str(error) if known else f"Stage '{loop.name}' failed: {type(error).__name__}: {error}"
+        failures.append(
+            {"to": SUPERVISOR, "kind": "failed", "input": isinstance(error, InputError), "message": message}
+        )
 
 
 def _report(failures: list[ControlMessage], transport: Transport) -> None:

@@ -14,7 +14,7 @@ from gazepipe.operators.sources.media import PICTURE_SUFFIXES
 from gazepipe.operators.sources.recording_format import read_description, read_targets
 from tests.app.studio import actors
 from tests.calibration.live_person import DOTS, SIZES, miss_mm
-from tests.support import SAMPLE, free_port, mean_error_mm, rows, sample_frames, started, stop, wait_until
+from tests.support import RESTARTS, SAMPLE, free_port, mean_error_mm, rows, sample_frames, started, stop, wait_until
 
 
 def calibrate(session, person, dots=DOTS):
@@ -156,6 +156,7 @@ def test_bad_arguments_are_named(live_person):
                 call()
 
 
+@RESTARTS
 def test_a_fit_outlives_its_process_and_a_failed_run_is_raised(live_person):
     def kill():
         for child in psutil.Process().children():

@@ -19,7 +19,7 @@ from gazepipe.pipeline import Missing, Stamp
 from gazepipe.pipeline.publisher import MAX_CLIENTS, MAX_REQUEST_BYTES
 from gazepipe.pipeline.sockets import connected
 from tests.scripted import NASTY, address, live, only_loopback, operator, script, three_free_ports
-from tests.support import WINDOWS, free_port, lines, rows, started, stop, wait_until, workers_of
+from tests.support import RESTARTS, WINDOWS, free_port, lines, rows, started, stop, wait_until, workers_of
 
 
 def test_pupils_client_gets_gaze_from_the_bottom_left_on_pupils_clock():
@@ -125,6 +125,7 @@ def test_zeromq_drops_senders_of_long_messages_and_turns_a_crowd_away(caplog):
         assert wait_until(lambda: feed.process(Stamp(0, 0)))[0].label == "still served"
 
 
+@RESTARTS
 def test_markers_reach_the_files_across_processes_and_a_killed_sink_carries_on(tmp_path):
     port, table = free_port(), tmp_path / "g.csv"
     graph = script(tmp_path, [(0.25, 0.1, 1)], endless=True)

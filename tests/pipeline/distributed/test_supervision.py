@@ -1,4 +1,5 @@
 import os
+import socket
 from contextlib import closing
 from itertools import islice, pairwise
 from pathlib import Path
@@ -8,10 +9,12 @@ import pytest
 
 from gazepipe import RunError
 from gazepipe.pipeline import Missing
+from gazepipe.pipeline.distributed import runtime
 from gazepipe.pipeline.distributed.placement import Placement
 from gazepipe.pipeline.distributed.runtime import run_placed
+from gazepipe.pipeline.distributed.transport import local_addresses
 from tests.scripted import script
-from tests.support import WINDOWS, lines, rows, started, stop, wait_until, workers_of
+from tests.support import RESTARTS, WINDOWS, lines, rows, started, stop, wait_until, workers_of
 
 IMPATIENT = Placement(timeout_s=2)
 KILLED = "ended with status 15" if WINDOWS else "was killed by signal 9"
@@ -33,6 +36,7 @@ def test_a_file_run_fails_clearly(load, how, words):
 
 
 @pytest.mark.parametrize("victim", ["tick", "paint", "look", "log", "hang"])
+@RESTARTS
 def test_a_live_run_restarts_a_worker_and_marks_the_gap(load, tmp_path, victim):
     hung = tmp_path / "hung"
     hung.touch()
@@ -61,6 +65,7 @@ def test_a_live_run_restarts_a_worker_and_marks_the_gap(load, tmp_path, victim):
     assert all(int(a[0]) < int(b[0]) and float(a[1]) <= float(b[1]) for a, b in pairwise(logged))
 
 
+@RESTARTS
 def test_sources_in_two_processes_meet_again_after_either_is_killed(load):
     graph = load("nodes:\n  a: {op: toy:Watch}\n  b: {op: toy:Watch}\n  apart: {op: toy:Apart, in: {a: a, b: b}}")
     placement = Placement(processes={"near": {"nodes": ["a"]}, "far": {"nodes": ["b"]}})
@@ -73,12 +78,23 @@ def test_sources_in_two_processes_meet_again_after_either_is_killed(load):
             assert any(isinstance(answer, int) for answer in islice(answers, 1000))
 
 
+@RESTARTS
 def test_a_worker_that_keeps_dying_ends_a_live_run(load):
     graph = load("nodes:\n  tick: {op: toy:Ticker}\n  fail: {op: toy:Fail, in: tick, how: die}")
     with pytest.raises(RunError, match="6 times in a row"):
         list(run_placed(graph, IMPATIENT))
 
 
+def test_a_stage_that_cannot_listen_says_so_at_once(load, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        clash = {"add/1": f"tcp://127.0.0.1:{taken.getsockname()[1]}"}
+        monkeypatch.setattr(runtime, "local_addresses", lambda names: local_addresses(names) | clash)
+        graph = load("nodes:\n  count: {op: toy:Count}\n  add: {op: toy:Add, in: count}")
+        with pytest.raises(RunError, match=r"Stage 'add/1' failed.*127\.0\.0\.1"):
+            list(run_placed(graph, IMPATIENT))
+
+
+@RESTARTS
 def test_a_restarted_csv_sink_keeps_its_rows(tmp_path):
     graph, table = script(tmp_path, [(0.5, 0.5, 1)], endless=True), tmp_path / "g.csv"
     with started("run", graph, "--realtime", "--output", table, "--placement", "each") as run:
