@@ -59,8 +59,9 @@ def _is_network(content: bytes) -> bool:
 def _train_eye(folders: list[Path], output: Path, steps: int, tune: bool, plain_loss: bool, seed: int) -> None:
     from ...formats.labels import check_labels
     from ...models.eye import WEIGHTS
+    from ...models.training.eye import train
     from ...models.training.eye.dataset import read_eyes
-    from ...models.training.eye.train import EyeTrainer
+    from ...models.training.network import EyeNetwork
 
     for folder in folders:
         check_labels(folder)
@@ -69,9 +70,11 @@ def _train_eye(folders: list[Path], output: Path, steps: int, tune: bool, plain_
         raise InputError(
             "These eyes have masks but no labels.csv with points, so they cannot teach from nothing. Add --tune."
         )
-    trainer = EyeTrainer(eyes, start=WEIGHTS if tune else None, plain_loss=plain_loss, seed=seed)
-    _follow((limbus_px for limbus_px, _ in trainer.steps(steps)), steps, "limbus off by {:.2f} px")
-    trainer.network.save(output)
+    network = EyeNetwork.load(WEIGHTS) if tune else EyeNetwork()
+    _follow(
+        train.train(network, eyes, steps, tune=tune, plain_loss=plain_loss, seed=seed), steps, "limbus off by {:.2f} px"
+    )
+    network.save(output)
 
 
 def _train_tricam(paths: list[Path], output: Path, steps: int | None, tune: bool) -> None:

@@ -59,7 +59,7 @@ def average_person(people: list[tuple[Array, Array]]) -> dict[str, object]:
 
 
 def main(folder: Path) -> None:
-    tracker = Tracker()
+    tracker = Tracker(settings={"segment.model": "level", "face.head": "mesh"})
     people = [cues_and_residuals_mm(Subject.measure(tracker, each)) for each in find_sets(folder)]
     PRIOR_FILE.write_text(json.dumps(average_person(people)) + "\n")
 

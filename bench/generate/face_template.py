@@ -13,6 +13,7 @@ from gazepipe.models import CPU, FOLDER
 from gazepipe.operators.face.tracker import FaceTracker
 from gazepipe.operators.geometry import Array
 from gazepipe.operators.geometry.head import TEMPLATE_FILE
+from gazepipe.operators.messages import Frame
 from gazepipe.operators.sources.media import read_video
 
 POINTS_KEPT = 200
@@ -25,7 +26,7 @@ def rigid_fit(recording: Path) -> tuple[Array, Array]:
     for frame, (image, _) in enumerate(read_video(recording / "main.mp4")):
         if (
             image is not None
-            and (landmarks_px := tracker.landmarks_px(image)) is not None
+            and (landmarks_px := tracker.landmarks_px(Frame(image, truth.lens))) is not None
             and not truth.blinking[frame]
         ):
             offsets_mm.append((landmarks_px[:, :2] - truth.eyeballs_px[frame].mean(0)).T / truth.px_per_mm[frame])

@@ -16,7 +16,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 from . import scenes
 from .close_ups import write_close_ups
 from .patches import render_patches
-from .portraits import write_portraits
+from .photo_portraits import write_photo_portraits
+from .portraits import USUAL, WIDE, write_portraits
 from .recordings import FPS, Conditions, Sitting, render_sittings
 from .trials import TRIALS
 from .tricam_samples import SEATS_DEG, Session, in_parts, render_sessions
@@ -26,6 +27,7 @@ AssetsFolder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="
 FIRST_TRAINING_SEED = 1000  # lower seeds are the people that tests and benchmarks use
 TestSeed = Annotated[int, typer.Option(min=0, max=FIRST_TRAINING_SEED - 1, help="The first person's.")]
 TrainingSeed = Annotated[int, typer.Option(min=FIRST_TRAINING_SEED, help="The first person's.")]
+Photos = Annotated[Path, typer.Option(exists=True, file_okay=False, help="Real faces that may be trained on.")]
 People = Annotated[int, typer.Option(min=1)]
 
 
@@ -50,12 +52,19 @@ def patches(
 def portraits(
     folder: Path,
     assets: AssetsFolder,
-    photos: Annotated[Path, typer.Option(exists=True, file_okay=False, help="Real faces that may be trained on.")],
+    photos: Photos,
     seed: TrainingSeed = FIRST_TRAINING_SEED,
     people: People = 1000,
+    wide: Annotated[bool, typer.Option(help="Turns heads up to 50 degrees from the camera.")] = False,
 ) -> None:
-    """Writes what the face network trains on. A run that was stopped goes on where it was."""
-    write_portraits(assets, photos, range(seed, seed + people), folder)
+    """Writes what the networks for eyes, heads and signatures train on. A run that was stopped goes on where it was."""
+    write_portraits(assets, photos, range(seed, seed + people), folder, WIDE if wide else USUAL)
+
+
+@app.command()
+def photos(folder: Path, photos: Photos) -> None:
+    """Writes the real faces that the head network also trains on."""
+    write_photo_portraits(photos, folder)
 
 
 @app.command()

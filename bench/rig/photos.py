@@ -16,6 +16,7 @@ from gazepipe.models import CPU, FOLDER
 from gazepipe.operators.face.tracker import FaceTracker
 from gazepipe.operators.geometry.camera import Lens
 from gazepipe.operators.geometry.head import Head, locate_head
+from gazepipe.operators.messages import Frame
 
 from .arrays import Array
 from .light import Light
@@ -86,7 +87,7 @@ def _tracker() -> FaceTracker:
 
 def _landmarks_px(image: Array) -> Array | None:
     _tracker().reset()
-    return _tracker().landmarks_px(image)
+    return _tracker().landmarks_px(Frame(image, Lens.guess(image.shape[1::-1])))
 
 
 @cache

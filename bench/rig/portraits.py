@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,17 +22,29 @@ from .workers import equipment, in_parallel
 
 POSES_A_PERSON, POSES_A_LIGHT, VIEWS_A_POSE = 8, 4, 2
 STOCK_SKIN_EVERY = 3  # the other people wear a photo
-GLASSES_SHARE = 0.35
 
 
-def write_portraits(assets: Path, photos: Path, seeds: range, folder: Path) -> None:
+class Spread(NamedTuple):
+    """Holds how far the views of a set of portraits stray from the front."""
+
+    bearing_deg: tuple[int, int]  # the mean of the camera's yaw and pitch, from the head
+    bearing_sigmas_deg: tuple[int, int]
+    max_bearing_rad: float
+    glasses_share: float
+
+
+# A head that follows the gaze turns far and nods, and its glasses' rims then cross the eyes.
+USUAL, WIDE = Spread((0, 2), (14, 13), 0.75, 0.35), Spread((0, 9), (27, 20), 0.9, 0.5)
+
+
+def write_portraits(assets: Path, photos: Path, seeds: range, folder: Path, spread: Spread = USUAL) -> None:
     """Writes a file for each simulated person. Files that are there already are kept."""
     paths = [path for path in sorted(photos.glob("*.jpg")) if not is_held_out(path)]
     folder.mkdir(parents=True, exist_ok=True)
-    list(in_parallel(partial(_write_person, assets, paths, folder), seeds))
+    list(in_parallel(partial(_write_person, assets, paths, folder, spread), seeds))
 
 
-def _write_person(assets_folder: Path, photos: list[Path], folder: Path, seed: int) -> None:
+def _write_person(assets_folder: Path, photos: list[Path], folder: Path, spread: Spread, seed: int) -> None:
     if (file := folder / f"{seed}.npz").exists():
         return
     (renderer, assets, rooms), rng = equipment(assets_folder), np.random.default_rng([seed, 5])
@@ -45,11 +58,13 @@ def _write_person(assets_folder: Path, photos: list[Path], folder: Path, seed: i
     if skin:  # a photo has its own shine, wet margins, liner and make-up
         person.skin_gloss *= 0.5
         person.paint *= [rng.uniform(0, 0.7), rng.uniform(0.3, 1), 1, 0]
-    write_person(file, list(_portraits(renderer, person, rooms, rng)))
+    write_person(file, list(_portraits(renderer, person, rooms, spread, rng)))
 
 
-def _portraits(renderer: Renderer, person: Person, rooms: list[Array], rng: np.random.Generator) -> Iterator[Portrait]:
-    glasses = Glasses(person, rng) if rng.random() < GLASSES_SHARE else None
+def _portraits(
+    renderer: Renderer, person: Person, rooms: list[Array], spread: Spread, rng: np.random.Generator
+) -> Iterator[Portrait]:
+    glasses = Glasses(person, rng) if rng.random() < spread.glasses_share else None
     for index in range(POSES_A_PERSON):
         if index % POSES_A_LIGHT == 0:
             light = random_light(rng, rooms, side_lamp_share=0.2)
@@ -58,7 +73,8 @@ def _portraits(renderer: Renderer, person: Person, rooms: list[Array], rng: np.r
         renderer.stage(pose, light, around_eyes_mm=100)
         for _ in range(VIEWS_A_POSE):
             # The camera stands near what is looked at, and most often above it.
-            bearing_rad = np.radians(rng.normal([0, 2], [14, 13]) + 0.5 * np.degrees(gaze_rad)).clip(-0.75, 0.75)
+            bearing_rad = np.radians(rng.normal(spread.bearing_deg, spread.bearing_sigmas_deg)) + 0.5 * gaze_rad
+            bearing_rad = bearing_rad.clip(-spread.max_bearing_rad, spread.max_bearing_rad)
             view = _framed(pose, posture.to_world(from_the_eyes(bearing_rad, rng.uniform(300, 900))))
             image, mask = photographed(renderer, pose, light, view, glasses, rng)
             facing = view.camera_from_world[:2] @ posture.world_from_head[:, 2]

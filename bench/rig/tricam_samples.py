@@ -10,9 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gazepipe.models.eye import CROP_MM_PER_PX
+from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX
 from gazepipe.models.tricam import ABSENT, CAMERAS, EYE_SIZE_PX, from_top_centre_mm, place, small_eye
-from gazepipe.operators.face.eye_crop import cut, picture_from_crops
+from gazepipe.models.warp import cut
+from gazepipe.operators.face.eye_crop import picture_from_crops
 from gazepipe.operators.geometry.camera import Lens
 from gazepipe.operators.geometry.head import Head, project
 
@@ -118,7 +119,7 @@ def _see(
     grey = sensor.capture(cv2.cvtColor(radiance, cv2.COLOR_RGB2GRAY), rng, np.zeros(2))
     head = Head(Lens.guess(view.size_px), np.eye(3), middles_px.mean(0), px_per_mm * rng.normal(1, SCALE_JITTER))
     window_from_crops = window.matrix @ np.linalg.inv(view.matrix) @ picture_from_crops(head, middles_px)
-    crops = [cut(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), each, 1) for each in window_from_crops]
+    crops = [cut(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), each, CROP_SIZE_PX) for each in window_from_crops]
     return (
         np.array(list(map(small_eye, crops))),
         place(middles_px, view.size_px),

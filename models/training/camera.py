@@ -26,9 +26,7 @@ class Camera:
     exposure: float = 1  # a face before a window, or a dark one, often gets a fraction of the range
 
     @classmethod
-    def random(
-        cls, rng: np.random.Generator, coarsest_px_per_mm: float, finest_px_per_mm: float, dark_share: float = 0
-    ) -> "Camera":
+    def random(cls, rng: np.random.Generator, coarsest_px_per_mm: float, finest_px_per_mm: float) -> "Camera":
         px_per_mm = rng.uniform(np.sqrt(coarsest_px_per_mm), np.sqrt(1.1 * finest_px_per_mm)) ** 2
         return cls(
             min(px_per_mm, finest_px_per_mm),
@@ -37,11 +35,11 @@ class Camera:
             rng.uniform(0, 1.2) * (rng.random() < 0.5),
             int(rng.integers(45, 96)) if rng.random() < 0.7 else None,
             0 if rng.random() < 0.08 else rng.uniform(0.4, 1.3),
-            rng.uniform(0.25, 0.7) if dark_share and rng.random() < dark_share else 1,
+            rng.uniform(0.25, 0.7) if rng.random() < 0.25 else 1,
         )
 
     def film(self, rng: np.random.Generator, portrait: Array, portrait_px_per_mm: float) -> tuple[Array, Array]:
-        """Returns the picture, and the affine map to it from the portrait."""
+        """Returns the picture, and the homography to it from the portrait."""
         portrait_px = np.array(portrait.shape[1::-1])
         size_px = np.rint(portrait_px * self.px_per_mm / portrait_px_per_mm + rng.uniform(-2, 2, 2))
         zoom, (width_px, height_px) = size_px / portrait_px, size_px.astype(int).tolist()
@@ -69,7 +67,7 @@ class Camera:
         if self.jpeg_quality:
             packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])[1]
             picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
-        return picture, np.c_[np.diag(zoom), (zoom - 1) / 2]
+        return picture, np.r_[np.c_[np.diag(zoom), (zoom - 1) / 2], [[0, 0, 1]]]
 
 
 def draw_oval(image: Array, centre_px: Array, axes_px: Array, turn_deg: float, colour: Array, opacity: float) -> None:
@@ -80,3 +78,8 @@ def draw_oval(image: Array, centre_px: Array, axes_px: Array, turn_deg: float, c
 def draw_glare(rng: np.random.Generator, image: Array, centre_px: Array, px_per_mm: float) -> None:
     axes_px = rng.lognormal(0.5, 0.6, 2) * px_per_mm
     draw_oval(image, centre_px, axes_px, rng.normal(0, 12), rng.uniform(170, 255, 3), rng.uniform(0.2, 1))
+
+
+def draw_stray_hair(rng: np.random.Generator, image: Array, px_per_mm: float) -> None:
+    path_px = px_per_mm * rng.normal([0, 4.8], [2, 2.4], (6, 2)).cumsum(0) + [rng.uniform(0, image.shape[1]), 0]
+    cv2.polylines(image, [path_px.astype("i4")], False, (int(rng.integers(70)),) * 3, int(rng.integers(1, 4)))

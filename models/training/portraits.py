@@ -39,7 +39,7 @@ def read_portraits(rng: np.random.Generator, path: Path, count: int) -> list[Por
     """Draws so many of a person's portraits, and decodes only those."""
     with np.load(path) as file:
         points_px, facings, portraits = file["points_px"], file["facings"], []
-        for index in rng.choice(len(facings), count, replace=False):
+        for index in rng.choice(len(facings), count, replace=count > len(facings)):
             image = np.asarray(cv2.imdecode(file[f"jpeg_{index}"], cv2.IMREAD_COLOR))
             portraits.append(Portrait(image, file[f"mask_{index}"], points_px[index], facings[index]))
     return portraits

@@ -14,13 +14,13 @@ MakeBatch = Callable[[Sequence[int], Sequence[Path]], Any]  # from a seed and pe
 
 
 class ReplayBuffer:
-    """Holds the newest samples of a folder's people, while a worker makes more (data echoing; Choi et al., 2019).
+    """Holds the newest samples of some folders' people, while a worker makes more (data echoing; Choi et al., 2019).
 
-    The folder may still be growing, so training need not wait for rendering to end.
+    Each folder gives as many. It may still be growing, so training need not wait for rendering to end.
     """
 
-    def __init__(self, folder: Path, make_batch: MakeBatch, worker: Executor, size_bytes: float) -> None:
-        self._folder, self._make_batch, self._worker = folder, make_batch, worker
+    def __init__(self, folders: Sequence[Path], make_batch: MakeBatch, worker: Executor, size_bytes: float) -> None:
+        self._folders, self._make_batch, self._worker = folders, make_batch, worker
         self._rng, self._listed_s, self._added = np.random.default_rng(), -np.inf, 0
         self._jobs = [self._submit(), self._submit()]
         first = self._jobs[0].result()
@@ -38,6 +38,7 @@ class ReplayBuffer:
 
     def _submit(self) -> Future[Any]:
         if time.monotonic() > self._listed_s + LISTING_PERIOD_S:
-            self._paths, self._listed_s = list(self._folder.glob("*.npz")), time.monotonic()
-        paths = [self._paths[index] for index in self._rng.integers(len(self._paths), size=PEOPLE_A_JOB)]
+            self._paths, self._listed_s = [list(each.glob("*.npz")) for each in self._folders], time.monotonic()
+        lists = (self._paths[index] for index in self._rng.integers(len(self._paths), size=PEOPLE_A_JOB))
+        paths = [each[self._rng.integers(len(each))] for each in lists]
         return self._worker.submit(self._make_batch, self._rng.integers(2**32, size=2).tolist(), paths)

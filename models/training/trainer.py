@@ -1,4 +1,4 @@
-"""The loop that trains one network for a given time, and can go on from a checkpoint."""
+"""The loop that trains one network for a given time or step by step, and can go on from a checkpoint."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -18,16 +18,20 @@ SNAPSHOTS, SNAPSHOT_DECAY = 100, 0.93  # so the average reaches back over about 
 class Trainer:
     """Minimises an objective, which takes a batch and the share of training done, and gives the loss and a figure.
 
-    The weights to use are those of `average`, which carry over to unseen eyes better (Izmailov et al., 2018).
+    After `run`, the weights to use are those of `average`, which carry over better (Izmailov et al., 2018).
     """
 
-    def __init__(self, objective: nn.Module, draw: Callable[[], object], *, bfloat16: bool) -> None:
+    def __init__(
+        self, objective: nn.Module, draw: Callable[[], object], *, pace: float = 1, bfloat16: bool = False
+    ) -> None:
+        objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._objective, self._draw, self._bfloat16 = objective.train(), draw, bfloat16
         self.average = AveragedModel(objective, multi_avg_fn=get_ema_multi_avg_fn(SNAPSHOT_DECAY), use_buffers=True)
-        self.step, self.spent_s, weights = 0, 0.0, list(objective.parameters())
+        self.step, self.spent_s = 0, 0.0
+        weights = [weight for weight in objective.parameters() if weight.requires_grad]
         self._rates = {
-            torch.optim.AdamW(filterfalse(_is_matrix, weights), weight_decay=0.01, fused=True): ADAM_RATE,
-            Muon(filter(_is_matrix, weights), weight_decay=0.04): MUON_RATE,
+            torch.optim.AdamW(filterfalse(_is_matrix, weights), weight_decay=0.01, fused=True): pace * ADAM_RATE,
+            Muon(filter(_is_matrix, weights), weight_decay=0.04): pace * MUON_RATE,
         }
 
     def run(self, total_s: float, period_s: float) -> Iterator[float]:
@@ -36,13 +40,14 @@ class Trainer:
             figures, until_s = [], min(self.spent_s + period_s, total_s)
             while self.spent_s < until_s:
                 began_s = time.process_time()
-                figures.append(self._learn(self.spent_s / total_s))
-                self.step, self.spent_s = self.step + 1, self.spent_s + time.process_time() - began_s
+                figures.append(self.learn(self.spent_s / total_s))
+                self.spent_s += time.process_time() - began_s
                 if self.average.n_averaged < SNAPSHOTS * self.spent_s / total_s:
                     self.average.update_parameters(self._objective)
             yield sum(figures) / len(figures)
 
-    def _learn(self, progress: float) -> float:
+    def learn(self, progress: float) -> float:
+        """Takes one step, and returns its figure."""
         autocast = torch.autocast("cpu", torch.bfloat16, self._bfloat16)
         with autocast:
             loss, figure = self._objective(self._draw(), progress)
@@ -50,6 +55,7 @@ class Trainer:
         nn.utils.clip_grad_norm_(self._objective.parameters(), MAX_GRADIENT_NORM)
         with autocast:
             descend(self._rates, rate_share(self.step, progress))
+        self.step += 1
         return float(figure)
 
     def save(self, path: Path) -> None:

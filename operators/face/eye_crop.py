@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 
 from ...models.eye import CROP_MIDDLE_PX, CROP_MM_PER_PX, CROP_SIZE_PX
-from ...models.strip import STRIP_EYES_PX, STRIP_MM_PER_PX, STRIP_SIZE_PX
+from ...models.warp import cut, placed
 from ...pipeline import Missing, Operator
 from ..geometry import Array
 from ..geometry.head import Head, eye_middles_px, project
 from ..messages import Eyes, Face, Frame
-from .square import crop_from_fine
 
 MIDDLE_PX = CROP_MIDDLE_PX.tolist()
 MAX_FINENESS, ALIASING_STEP_PX = 3, 1.3
@@ -28,7 +27,7 @@ class EyeCrop(Operator):
         homographies = picture_from_crops(face.head, eye_middles_px(face.landmarks_px))
         # Where the picture is much finer than the crop, single samples would alias.
         fineness = min(math.ceil(face.head.px_per_mm * CROP_MM_PER_PX / ALIASING_STEP_PX), MAX_FINENESS)
-        fine = np.concatenate([cut(image, each, fineness) for each in homographies])
+        fine = np.concatenate([cut(image, each, CROP_SIZE_PX, fineness) for each in homographies])
         crops = cv2.resize(fine, None, fx=1 / fineness, fy=1 / fineness, interpolation=cv2.INTER_AREA)
         if max(cv2.mean(crops)) < DARK_LEVEL:
             return Missing("too_dark")
@@ -49,39 +48,11 @@ def _has_contrast(crop: Array) -> bool:
 
 def picture_from_crops(head: Head, middles_px: Array) -> Array:
     """Returns the homography of each eye's crop."""
-    picture_from_view, left_mm, right_mm = _eye_line(head, middles_px)
-    step_mm = (left_mm - right_mm) * CROP_MM_PER_PX / abs(left_mm - right_mm)
-    maps = _placed(left_mm, MIDDLE_PX, step_mm, 1j * step_mm), _placed(right_mm, MIDDLE_PX, -step_mm, 1j * step_mm)
-    return np.asarray(picture_from_view @ maps)
-
-
-def cut_strip(image: Array, head: Head, middles_px: Array) -> Array:
-    picture_from_view, left_mm, right_mm = _eye_line(head, middles_px)
-    step_mm = (left_mm - right_mm) * STRIP_MM_PER_PX / abs(left_mm - right_mm)
-    view_from_strip = _placed((left_mm + right_mm) / 2, STRIP_EYES_PX.tolist(), step_mm, 1j * step_mm)
-    return cv2.resize(cut(image, picture_from_view @ view_from_strip, 2, STRIP_SIZE_PX), STRIP_SIZE_PX)
-
-
-def _eye_line(head: Head, middles_px: Array) -> tuple[Array, complex, complex]:
-    """Returns the homography from the view, and the middle of each eye in the view."""
     picture_from_view = head.picture_from_view()
-    left_mm, right_mm = project(cv2.invert(picture_from_view)[1], middles_px).tolist()
-    return picture_from_view, complex(*left_mm), complex(*right_mm)
-
-
-def _placed(anchor_mm: complex, anchor_px: list[float], x_step_mm: complex, y_step_mm: complex) -> list[list[float]]:
-    corner_mm = anchor_mm - x_step_mm * anchor_px[0] - y_step_mm * anchor_px[1]
-    return [
-        [x_step_mm.real, y_step_mm.real, corner_mm.real],
-        [x_step_mm.imag, y_step_mm.imag, corner_mm.imag],
-        [0, 0, 1],
-    ]
-
-
-def cut(image: Array, picture_from_crop: Array, fineness: int, size_px: tuple[int, int] = CROP_SIZE_PX) -> Array:
-    picture_from_fine = picture_from_crop @ crop_from_fine(fineness)
-    fine_px, flags = (size_px[0] * fineness, size_px[1] * fineness), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(image, picture_from_fine, fine_px, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    left_mm, right_mm = (complex(*each) for each in project(cv2.invert(picture_from_view)[1], middles_px).tolist())
+    step_mm = (left_mm - right_mm) * CROP_MM_PER_PX / abs(left_mm - right_mm)
+    maps = placed(left_mm, step_mm, 1, CROP_MIDDLE_PX), placed(right_mm, step_mm, -1, CROP_MIDDLE_PX)
+    return np.asarray(picture_from_view @ maps)
 
 
 def _split(homography: list[list[float]]) -> list[list[float]]:

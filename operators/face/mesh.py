@@ -1,22 +1,24 @@
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, FiniteFloat, NonNegativeFloat, PositiveInt
 
 from ...models import CPU, FOLDER
-from ...models.strip import MIRROR
+from ...models.loader import Network
+from ...models.strip import HEAD_WEIGHTS, MIRROR
 from ...pipeline import Missing, Operator, Stamp
 from ..geometry import Array
-from ..geometry.head import TEMPLATE_FILE, eye_middles_px, locate_head
+from ..geometry.head import TEMPLATE_FILE
 from ..messages import UNLIT, Face, Frame
-from .eye_crop import cut_strip
 from .lamp import Lamp
 from .place import Place
 from .region import CheckedRegion
-from .track import MESH_FILE
+from .strip import cut_strip, square_of_strip
+from .track import MESH_FILE, Carrier
 from .tracker import FacesInTurn, FaceTracker
 from .verification import Verdict, Verifier
 
@@ -24,7 +26,7 @@ Signature = Annotated[list[FiniteFloat], Field(min_length=len(MIRROR), max_lengt
 
 
 class FaceMesh(Operator):
-    """Finds one face, anywhere in the picture and any way up, and follows it, with MediaPipe's models.
+    """Finds one face, anywhere in the picture and any way up, and follows it, with MediaPipe's models and ours.
 
     With a profile, it takes the calibrated face and no stranger's, and flips a picture that has been mirrored since.
     """
@@ -33,8 +35,10 @@ class FaceMesh(Operator):
     """A folder with `face_detector.onnx` and `face_mesh.onnx`, in place of the built-in ones."""
     provider: str = CPU
     """onnxruntime's execution provider."""
-    mesh_every: PositiveInt = 6
-    """The mesh runs on at least one of this many frames. Between, optical flow carries it while little changes."""
+    head: Literal["network", "mesh"] = "network"
+    """What gives the head's pose. With `mesh`, the mesh runs on every frame, for twice the CPU time."""
+    mesh_every: PositiveInt = 30
+    """The mesh runs on at least one of this many frames. Between, it moves with the head, while little changes."""
     region: CheckedRegion | None = None
     """`[left, top, right, bottom]`, in fractions of the picture. Only a face that is there is taken up."""
     verify_period_s: NonNegativeFloat = 0.3
@@ -48,6 +52,7 @@ class FaceMesh(Operator):
     in_turn: bool = False
     """Gives each frame to the next face in view, unless `region` is set. Calibration does that to find the person."""
 
+    built_in_weights: ClassVar[Sequence[Mapping[str, Any]]] = [{"head": "network"}, {"head": "mesh"}]
     while_calibrating: ClassVar[Mapping[str, Any]] = {
         "mesh_every": 1,
         "verify_period_s": 0,
@@ -57,7 +62,8 @@ class FaceMesh(Operator):
 
     def open(self) -> None:
         kind = FacesInTurn if self.in_turn and not self.region else FaceTracker
-        self._tracker = kind(self.models or FOLDER, self.provider, self.mesh_every)
+        carrier = Carrier(Network(HEAD_WEIGHTS, self.provider), self.mesh_every) if self.head == "network" else None
+        self._tracker = kind(self.models or FOLDER, self.provider, carrier)
         self._verifier = Verifier(self.signature, self.provider)
         self.reset()
 
@@ -76,7 +82,7 @@ class FaceMesh(Operator):
         self._verified_t = -math.inf
 
     def weights(self) -> list[Path]:
-        return [(self.models or FOLDER) / MESH_FILE, TEMPLATE_FILE]
+        return [(self.models or FOLDER) / MESH_FILE, TEMPLATE_FILE] + [HEAD_WEIGHTS] * (self.head == "network")
 
     def settings_from(self, answers: Sequence[Face]) -> dict[str, Any]:
         signatures = [face.signature for face in answers if face.signature is not None]
@@ -96,12 +102,11 @@ class FaceMesh(Operator):
 
     def _find(self, frame: Frame, t: float) -> Face | Missing:
         def sign(landmarks_px: Array) -> Array:
-            head = locate_head(landmarks_px, frame.lens)
-            return self._verifier.sign(cut_strip(frame.image, head, eye_middles_px(landmarks_px)))
+            return self._verifier.sign(cut_strip(frame, square_of_strip(landmarks_px))[0])
 
         frame, before = frame.mirrored() if self._mirrored else frame, self._tracker.track
         likeness = (lambda landmarks_px: self._verifier.likeness(sign(landmarks_px))) if self.signature else None
-        self._tracker.landmarks_px(frame.image, t, likeness)
+        self._tracker.landmarks_px(frame, t, likeness)
         if (track := self._tracker.track) is not before:
             self._forget_face()
         if track is None:
@@ -111,5 +116,5 @@ class FaceMesh(Operator):
         if due and (self.signature or not self.verify_period_s):
             signature = sign(landmarks_px)
             (self._verdict, track.likeness), self._verified_t = self._verifier.judge(signature), t
-        head = locate_head(landmarks_px, frame.lens)
-        return Face(head, landmarks_px, mirrored=self._mirrored, signature=signature, number=track.number)
+        face = track.face(frame.lens)
+        return replace(face, mirrored=self._mirrored, signature=signature)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...models.warp import crop_from_fine
 from ..geometry import Array
 
 MARGIN = 1.5  # the mesh was trained on crops this much wider than the face
@@ -62,12 +63,6 @@ class Square(NamedTuple):
         fine_px = fineness * size_px
         crop = cv2.warpAffine(image, picture_from_crop @ crop_from_fine(fineness), (fine_px, fine_px), flags=flags)
         return cv2.resize(crop, (size_px, size_px), interpolation=cv2.INTER_AREA), picture_from_crop
-
-
-def crop_from_fine(fineness: int) -> Array:
-    """Returns the homography to a crop from the same view with `fineness` times as many pixels each way."""
-    step, corner = 1 / fineness, (1 / fineness - 1) / 2
-    return np.array([[step, 0, corner], [0, step, corner], [0, 0, 1]])
 
 
 def _rounded(value: complex, step: float) -> complex:

@@ -7,15 +7,19 @@ from typing import NamedTuple
 from ...models import FOLDER
 from ...models.loader import Network
 from ..geometry import Array
+from ..geometry.camera import Lens
+from ..geometry.head import locate_head
+from ..messages import Face, Frame
 from .eyes_only import is_eyes_only, shows_eyes, square_of_eyes, upside_down, with_sketch
 from .keyframe import Keyframe
 from .square import Square
+from .strip import Reading, read_head, square_of_strip
 
 MESH_FILE, MESH_PX = "face_mesh.onnx", 192
 RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
 SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
-SMALLEST_CARRIED_PX = 240  # of the square. A smaller face has too little detail for the flow.
+MAX_DISAGREEMENT = 0.25  # with the mesh, in the strip's width. Past it, the head network has not made out this face.
 ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
 EYES_ONLY_PRESENCE = 5
@@ -29,8 +33,6 @@ class Meshed(NamedTuple):
     landmarks_px: Array  # the x, y and depth of each
     square: Square  # around the landmarks
     presence: float  # the logit that this is a face
-    crop: Array
-    crop_square: Square
 
 
 class Mesh:
@@ -42,7 +44,7 @@ class Mesh:
     def settle(self, image: Array, square: Square) -> Meshed | None:
         """Returns the face in about that square, or None."""
         for _ in range(3):
-            if (found := self.run(image, square)) is None or found.crop_square.distance_to(found.square) < SETTLED:
+            if (found := self.run(image, square)) is None or square.distance_to(found.square) < SETTLED:
                 break
             square = found.square
         return found
@@ -74,7 +76,7 @@ class Mesh:
         if eyes_only and not shows_eyes(image, across.T):
             return None
         around = square_of_eyes(across.T) if eyes_only else square_around(across.T)
-        return Meshed(across.T, around, presence.item(), crop, square)
+        return Meshed(across.T, around, presence.item())
 
 
 def square_around(landmarks_px: Array) -> Square:
@@ -84,20 +86,32 @@ def square_around(landmarks_px: Array) -> Square:
     return Square.around(complex(*(low_px + high_px) / 2), max(high_px - low_px), complex(*eye_line_px))
 
 
+class Carrier(NamedTuple):
+    """Holds what carries a mesh between its runs, which come on at least one of `mesh_every` frames."""
+
+    network: Network
+    mesh_every: int
+
+
 class Track:
-    """A track is one face over time. The mesh runs on at least one of `mesh_every` frames."""
+    """A track is one face over time. With no carrier, the mesh runs on every frame, and gives the head's pose too."""
 
     landmarks_px: Array
     square: Square
-    _frames_carried: int
-    _keyframe: Keyframe | None
+    _keyframe: Keyframe  # while there is a reading
 
-    def __init__(self, mesh: Mesh, mesh_every: int, image: Array, found: Meshed, t: float) -> None:
-        self._mesh, self._mesh_every, self._step_px = mesh, mesh_every, 0j
+    def __init__(self, mesh: Mesh, carrier: Carrier | None, frame: Frame, found: Meshed, t: float) -> None:
+        self._mesh, self._carrier, self._step_px = mesh, carrier, 0j
+        self._reading: Reading | None = None
+        self._frames_left = 0  # until the mesh must run
         self.likeness = 1.0  # to the calibrated face
         self.number = 0
         self._still_t = t + STILL_S
-        self._take(image, found)
+        self._take(frame, found)
+
+    def face(self, lens: Lens) -> Face:
+        head = self._reading.head if self._reading else locate_head(self.landmarks_px, lens)
+        return Face(head, self.landmarks_px, number=self.number)
 
     def is_still(self, t: float) -> bool:
         return t >= self._still_t
@@ -110,25 +124,32 @@ class Track:
 
     def rescale(self, factor: float) -> None:
         """Allows for a picture with that many times as many pixels each way."""
-        self.square, self._step_px, self._keyframe = self.square.scaled(factor), self._step_px * factor, None
+        self.square, self._step_px, self._reading = self.square.scaled(factor), self._step_px * factor, None
 
-    def follow(self, image: Array) -> bool:
-        """Finds the face in the next picture, and tells whether it is still there."""
-        last, square = self.square, self.square.moved(MOMENTUM * self._step_px)
-        self._frames_carried += 1
-        if carried := self._keyframe and self._keyframe.carried(image, square.centre_px):
-            self.square = square = Square(carried.centre_px, square.side_px)
-            self.landmarks_px = carried.landmarks_px
-        if not carried or carried.stale or self._frames_carried >= self._mesh_every:
-            if (found := self._mesh.settle(image, square)) is None:
-                return False
-            self._take(image, found)
-        self._step_px = self.square.centre_px - last.centre_px
+    def follow(self, frame: Frame) -> bool:
+        """Finds the face in the next frame, and tells whether it is still there."""
+        last_px, step_px = self.square.centre_px, MOMENTUM * self._step_px
+        if (before := self._reading) and self._carrier:
+            self._reading = read_head(self._carrier.network, frame, before.square.moved(step_px))
+            step_px = self._reading.square.centre_px - before.square.centre_px
+        self.square, self._frames_left = self.square.moved(step_px), self._frames_left - 1
+        if self._reading and self._frames_left and not self._keyframe.is_stale(self._reading):
+            self.landmarks_px = self._keyframe.landmarks_px(self._reading)
+        elif found := self._mesh.settle(frame.image, self.square):
+            self._take(frame, found)
+        else:
+            return False
+        self._step_px = self.square.centre_px - last_px
         return True
 
-    def _take(self, image: Array, found: Meshed) -> None:
-        self.landmarks_px, self.square, self._frames_carried = found.landmarks_px, found.square, 0
-        carriable = abs(found.square.side_px) >= SMALLEST_CARRIED_PX and not is_eyes_only(found.square, image)
-        self._keyframe = None
-        if carriable and self._mesh_every > 1:
-            self._keyframe = Keyframe(found.crop, found.crop_square, found.landmarks_px, found.square.centre_px)
+    def _take(self, frame: Frame, found: Meshed) -> None:
+        self.landmarks_px, self.square = found.landmarks_px, found.square
+        reading, self._reading = self._reading, None
+        if self._carrier and not is_eyes_only(found.square, frame.image):
+            # A reading that goes on from the last is kept, so that the pose does not depend on when the mesh ran.
+            square = square_of_strip(found.landmarks_px)
+            if not reading or square.distance_to(reading.square) > MAX_DISAGREEMENT:
+                reading = read_head(self._carrier.network, frame, square)
+            if square.distance_to(reading.square) <= MAX_DISAGREEMENT:
+                self._reading, self._keyframe = reading, Keyframe(reading, found.landmarks_px)
+                self._frames_left = self._carrier.mesh_every

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry import Array
+from ..messages import Frame
 from .detector import Detector
 from .motion import has_moved
 from .region import Region
 from .search import Search
 from .square import Square
-from .track import Mesh, Track
+from .track import Carrier, Mesh, Track
 from .verification import STRANGER_BELOW, SURE_ABOVE
 
 LOYAL_FRAMES = 900  # for so long, a lost face is not given up for a bystander
@@ -32,8 +33,8 @@ class FaceTracker:
     _earlier: Array | None  # the picture that motion is judged against
     _last_seen: tuple[Array, Square] | None  # the last picture with our face in it, and where
 
-    def __init__(self, folder: Path, provider: str, mesh_every: int = 1) -> None:
-        self._detector, self._mesh, self._mesh_every = Detector(folder, provider), Mesh(folder, provider), mesh_every
+    def __init__(self, folder: Path, provider: str, carrier: Carrier | None = None) -> None:
+        self._detector, self._mesh, self._carrier = Detector(folder, provider), Mesh(folder, provider), carrier
         self.reset()
 
     def reset(self, region: Region | None = None, place: Square | None = None) -> None:
@@ -44,16 +45,17 @@ class FaceTracker:
         self._size_px = 0, 0
         self._frames_lost, self._earlier_t, self._glanced_t = 0, -math.inf, -math.inf
 
-    def landmarks_px(self, image: Array, t: float = 0, likeness: Likeness | None = None) -> Array | None:
+    def landmarks_px(self, frame: Frame, t: float = 0, likeness: Likeness | None = None) -> Array | None:
         """Returns the x, y and depth of each landmark, or None if there is no face."""
+        image = frame.image
         if (size_px := (image.shape[1], image.shape[0])) != self._size_px:
             self._resize(size_px)
         if self._earlier is not None and np.may_share_memory(self._earlier, image):
             self._earlier = self._last_seen = None  # the caller fills one array again and again
-        self.track = self._choose(image, t, likeness)
+        self.track = self._choose(frame, t, likeness)
         if abs(t - self._earlier_t) >= MOTION_PERIOD_S:
             for track in (each for each in self._tracks if not each.has_just_moved(t)):
-                self._check_motion(track, image, t)
+                self._check_motion(track, frame.image, t)
             self._earlier, self._earlier_t = image, t
         return self.track.landmarks_px if self.track else None
 
@@ -65,19 +67,19 @@ class FaceTracker:
         self._seen: list[tuple[Square, float]] = []  # the faces that the search has lately given, and when
         self._earlier = self._last_seen = None
 
-    def _choose(self, image: Array, t: float, likeness: Likeness | None) -> Track | None:
-        if (track := self.track) and not track.follow(image):
+    def _choose(self, frame: Frame, t: float, likeness: Likeness | None) -> Track | None:
+        if (track := self.track) and not track.follow(frame):
             self._note_loss(track)
             track = None
         if track is None or track.likeness < STRANGER_BELOW:
-            track = self._best(track, self._new_tracks(image, t, [track] if track else []), image, t, likeness)
-        elif track.is_still(t) and not self._check_motion(track, image, t):
-            track = self._best(track, self._new_tracks(image, t, [track], IDLE_PACE), image, t, likeness)
+            track = self._best(track, self._new_tracks(frame, t, [track] if track else []), frame, t, likeness)
+        elif track.is_still(t) and not self._check_motion(track, frame.image, t):
+            track = self._best(track, self._new_tracks(frame, t, [track], IDLE_PACE), frame, t, likeness)
         elif track.likeness < SURE_ABOVE:
-            track = self._best(track, self._glance(image, t, [track], DOUBT_PERIOD_S), image, t, likeness)
+            track = self._best(track, self._glance(frame, t, [track], DOUBT_PERIOD_S), frame, t, likeness)
         self._tracks, self._frames_lost = ([track], 0) if track else ([], self._frames_lost + 1)
         if track:
-            self._last_seen = (image, track.square) if track.likeness >= STRANGER_BELOW else None
+            self._last_seen = (frame.image, track.square) if track.likeness >= STRANGER_BELOW else None
         return track
 
     def _note_loss(self, track: Track) -> None:
@@ -85,7 +87,7 @@ class FaceTracker:
         self._seen = []
 
     def _best(
-        self, track: Track | None, rivals: Iterable[Track], image: Array, t: float, likeness: Likeness | None
+        self, track: Track | None, rivals: Iterable[Track], frame: Frame, t: float, likeness: Likeness | None
     ) -> Track | None:
         best_score = self._score(track, moving=not track.is_still(t)) + MARGIN_SCORE if track else -math.inf
         lost = track is None
@@ -93,9 +95,10 @@ class FaceTracker:
             if likeness:
                 rival.likeness = likeness(rival.landmarks_px)
                 self._search.spend(1)
-            if lost and self._is_bystander(rival.square, image, known=bool(likeness) and rival.likeness >= SURE_ABOVE):
+            known = bool(likeness) and rival.likeness >= SURE_ABOVE
+            if lost and self._is_bystander(rival.square, frame.image, known=known):
                 continue
-            if (score := self._score(rival, moving=self._check_motion(rival, image, t))) > best_score:
+            if (score := self._score(rival, moving=self._check_motion(rival, frame.image, t))) > best_score:
                 track, best_score = rival, score
                 if rival.likeness >= SURE_ABOVE and (not self._known or self._known.overlaps(rival.square)):
                     self._search.rest()
@@ -112,15 +115,15 @@ class FaceTracker:
         stranger = track.likeness < STRANGER_BELOW
         return track.likeness + STRANGER_SCORE * stranger + MOVING_SCORE * moving + FAMILIAR_PLACE_SCORE * familiar
 
-    def _glance(self, image: Array, t: float, known: list[Track], period_s: float) -> Iterable[Track]:
+    def _glance(self, frame: Frame, t: float, known: list[Track], period_s: float) -> Iterable[Track]:
         """Tries one view of the search, at most once in that period."""
         if abs(t - self._glanced_t) < period_s:
             return ()
         self._glanced_t = t
-        return self._new_tracks(image, t, known, IDLE_PACE, views=1)
+        return self._new_tracks(frame, t, known, IDLE_PACE, views=1)
 
     def _new_tracks(
-        self, image: Array, t: float, known: list[Track], pace: float = 1, views: float = math.inf
+        self, frame: Frame, t: float, known: list[Track], pace: float = 1, views: float = math.inf
     ) -> Iterator[Track]:
         """Gives the faces that this frame's share of the search finds, but for the known ones."""
         self._seen = [(square, seen_t) for square, seen_t in self._seen if abs(t - seen_t) < PASSED_OVER_S]
@@ -130,17 +133,17 @@ class FaceTracker:
             chosen = self._region is None or self._region.chooses(square, self._size_px)
             return chosen and not any(each.overlaps(square) for each in taken)
 
-        for count, view in enumerate(self._search.due(image, t, pace), 1):
-            squares = [view.square] if view.is_guess else self._detector.faces_in(image, view.square)
+        for count, view in enumerate(self._search.due(frame.image, t, pace), 1):
+            squares = [view.square] if view.is_guess else self._detector.faces_in(frame.image, view.square)
             self._search.spend(not view.is_guess)
             for square in filter(wanted, squares):
                 runs = self._mesh.runs
-                found = self._mesh.take_up(image, square, () if view.is_guess else (2, 1, 3))
+                found = self._mesh.take_up(frame.image, square, () if view.is_guess else (2, 1, 3))
                 self._search.spend(self._mesh.runs - runs)
                 if found and wanted(found.square):
                     taken.append(found.square)
                     self._seen.append((found.square, t))
-                    yield Track(self._mesh, self._mesh_every, image, found, t)
+                    yield Track(self._mesh, self._carrier, frame, found, t)
             if count >= views:
                 return
 
@@ -169,18 +172,18 @@ class FacesInTurn(FaceTracker):
         super().reset(region, place)
         self._lost: list[Track] = []
 
-    def _choose(self, image: Array, t: float, likeness: Likeness | None) -> Track | None:
+    def _choose(self, frame: Frame, t: float, likeness: Likeness | None) -> Track | None:
         waiting = [track for track in self._tracks if not track.is_still(t)] or self._tracks.copy()
         track = None
         while waiting and track is None:
             self._tracks.remove(track := waiting.pop(0))
-            if track.follow(image):
+            if track.follow(frame):
                 self._tracks.append(track)
             else:
                 self._note_loss(track)
                 self._lost.append(track)
                 track = None
-        for new in self._newcomers(image, t):
+        for new in self._newcomers(frame, t):
             new.number = len(self._tracks)
             if self._lost:  # most likely someone has come back
                 self._lost.remove(old := min(self._lost, key=lambda each: each.square.distance_to(new.square)))
@@ -189,7 +192,7 @@ class FacesInTurn(FaceTracker):
             track = track or new
         return track
 
-    def _newcomers(self, image: Array, t: float) -> Iterable[Track]:
+    def _newcomers(self, frame: Frame, t: float) -> Iterable[Track]:
         if all(track.is_still(t) for track in self._tracks):
-            return self._new_tracks(image, t, self._tracks, IDLE_PACE if self._tracks else 1)
-        return self._glance(image, t, self._tracks, NEWCOMER_PERIOD_S)
+            return self._new_tracks(frame, t, self._tracks, IDLE_PACE if self._tracks else 1)
+        return self._glance(frame, t, self._tracks, NEWCOMER_PERIOD_S)

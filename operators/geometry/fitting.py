@@ -19,7 +19,7 @@ DIFFERENCE_STEP, TOLERANCE, STALE_JACOBIAN, MAX_STEP = 1e-5, 0.01, 0.2, 2  # in 
 LOOK_CORRELATION = 0.15  # between the errors of two frames of one look
 PRIOR_NOISE, NOISE_SAMPLES = 0.65, 8  # in the frames' own sigmas, and counted as this many samples
 SCALE_SAMPLES = 4  # the same for the width of the softer priors
-DISAGREEMENT_WEIGHT = 0.3  # of half the gap between the eyes' points, against the error of their blend
+DISAGREEMENT_WEIGHT = 0.6  # of half the gap between the eyes' points, against the error of their blend
 OUTLIER_SIGMAS, RAYLEIGH_MEDIAN = 5, 1.18
 CAUCHY_SIGMAS = 3.5
 

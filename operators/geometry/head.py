@@ -37,7 +37,8 @@ class Head:
         turn of the head.
         """
         lens, (x_px, y_px) = self.lens, self.centre_px.tolist()
-        focal_px = lens.fx if lens.known else _plausible_mm(lens.fx / self.px_per_mm) * self.px_per_mm
+        # A small face need not mean a wide lens: in a call's gallery it is not stretched at all.
+        focal_px = lens.fx if lens.known else max(lens.fx, PLAUSIBLE_DISTANCE_MM[0] * self.px_per_mm)
         x, y = (x_px - lens.cx) / focal_px, (y_px - lens.cy) / focal_px
         secant = math.sqrt(1 + x * x + y * y)
         step, bend = self.px_per_mm / (focal_px * secant), 1 / (1 + secant)
@@ -73,11 +74,7 @@ def plausible_lens(heads: Sequence[Head]) -> Lens:
     if lens.known:
         return lens
     distance_mm = median(head.lens.fx / head.px_per_mm for head in heads)  # the pictures may differ in size
-    return lens.zoomed(_plausible_mm(distance_mm) / distance_mm)
-
-
-def _plausible_mm(distance_mm: float) -> float:
-    return min(max(distance_mm, PLAUSIBLE_DISTANCE_MM[0]), PLAUSIBLE_DISTANCE_MM[1])
+    return lens.zoomed(min(max(distance_mm, PLAUSIBLE_DISTANCE_MM[0]), PLAUSIBLE_DISTANCE_MM[1]) / distance_mm)
 
 
 @cache

@@ -28,10 +28,10 @@ from ..messages import Eyes, Segments
 from .close_up import close_ups
 
 BUILT_IN = {
+    "steady": [STEADY_WEIGHTS],
     "level": [WEIGHTS],
     "steep": [STEEP_WEIGHTS],
     "large": [STEEP_WEIGHTS, IRIS_WEIGHTS],
-    "steady": [STEADY_WEIGHTS],
 }
 HIDDEN_RATIO = 4  # an eye that the network is this much less sure of than the other is covered, or in glare
 
@@ -39,9 +39,9 @@ HIDDEN_RATIO = 4  # an eye that the network is this much less sure of than the o
 class Segment(Operator):
     """Runs the eye network: background, sclera or iris for each pixel, and six points for each eye."""
 
-    model: Literal["level", "steep", "large", "steady"] | Path = "level"
-    """Built-in weights for a camera near eye level or far below it, or a file from `gazepipe train`. `large` is `steep`
-    with a closer look at any large iris. `steady` is also told of the head's turn."""
+    model: Literal["steady", "level", "steep", "large"] | Path = "steady"
+    """Built-in weights, or a file from `gazepipe train`. `steady` is also told of the head's turn. `level` and `steep`
+    are for a camera near eye level and far below it, and `large` is `steep` with a closer look at any large iris."""
     provider: str = CPU
     """onnxruntime's execution provider."""
     min_opening_mm: NonNegativeFloat = 2.4

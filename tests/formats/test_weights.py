@@ -37,7 +37,7 @@ def test_a_profile_keeps_the_built_in_weights_that_made_it(caplog):
     def points(**options):
         return next(Tracker(profile=RELEASED, **options).track(SAMPLE / "test"))[:4]
 
-    assert points(settings={"segment.model": "steady"}) == points()
+    assert points(settings={"segment.model": "steep", "face.head": "mesh"}) == points()
     assert "made with eye.onnx, so those weights are used" in caplog.text
 
 

@@ -11,6 +11,7 @@ import pytest
 from gazepipe import Tracker
 from gazepipe.models.eye import CROP_MM_PER_PX, LIMBUS, STEADY_WEIGHTS
 from gazepipe.models.loader import Network
+from gazepipe.models.strip import FACING, HEAD_WEIGHTS, MIDDLE, STRIP_MM_PER_PX
 from gazepipe.models.training.camera import Camera
 from gazepipe.models.training.face.dataset import StripBatch, make_eye_batch, make_strip_batch
 from tests.support import ROOT, SAMPLE, TWO_DEGREES_MM
@@ -20,36 +21,59 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 @pytest.fixture(scope="module")
 def portraits(shared, mesa, tmp_path_factory):
-    """Three people whom the shipped weights have never seen. Two wear a photo."""
+    """Three people whom the shipped weights have never seen. Two wear a photo, and `real` has the photos."""
     folder = tmp_path_factory.mktemp("portraits")
     with zipfile.ZipFile(shared / "training/faces.zip") as archive:
         for name in sorted(name for name in archive.namelist() if name.endswith(".jpg"))[:24]:
             (folder / name.rpartition("/")[2]).write_bytes(archive.read(name))
     render = [sys.executable, "-m", "bench.rig", "portraits", folder, "--assets", shared / "rig/assets"]
     subprocess.run([*render, "--photos", folder, "--seed", "90000", "--people", "3"], check=True, cwd=ROOT)
+    subprocess.run([*render[:3], "photos", folder / "real", "--photos", folder], check=True, cwd=ROOT)
     return folder
 
 
-def test_the_labels_follow_each_shift_and_mirror(portraits, monkeypatch):
+@pytest.fixture
+def sharp(monkeypatch):
     monkeypatch.setattr(Camera, "random", lambda *_: Camera(2, 0.3, 1, 0, None, 1))
+
+
+def test_the_labels_of_eyes_follow_each_shift_and_mirror(portraits, sharp):
     batch = make_eye_batch([0], sorted(portraits.glob("*.npz")) * 8)
     points_px = Network(STEADY_WEIGHTS)(batch.crops.reshape(-1, 48, 64, 3), batch.facings.reshape(-1, 2))[1]
     found_px, true_px = (each.reshape(-1, 6, 2)[:, LIMBUS] for each in (points_px, batch.points_px))
     assert np.median(np.hypot(*(found_px - true_px).T)) * CROP_MM_PER_PX < 0.65  # half of what the shifts alone are
 
 
-def test_training_goes_on_from_its_checkpoint_and_its_weights_track(portraits, tmp_path):
-    def steps():
-        command = [sys.executable, "-m", "gazepipe.models.training", "eye_steady", portraits, tmp_path]
-        subprocess.run([*command, "--start", STEADY_WEIGHTS, "--minutes", "0.001", "--buffer-gb", "0"], check=True)
-        return torch.load(tmp_path / "eye_steady.pt")["step"], (tmp_path / "eye_steady.onnx").read_bytes()
+@pytest.mark.parametrize("pattern", ["*.npz", "real/*.npz"])
+def test_the_labels_of_strips_follow_each_shift_and_mirror(portraits, sharp, pattern):
+    batch = make_strip_batch([0], (sorted(portraits.glob(pattern)) * 8)[:24], slip=3)
+    truth = batch.poses.reshape(-1, 9)
+    errors, blind = abs(Network(HEAD_WEIGHTS)(batch.strips.reshape(-1, 48, 64, 3))[0] - truth), truth - truth.mean(0)
+    for part in MIDDLE, FACING:
+        assert np.median(errors[:, part]) < np.median(abs(blind[:, part])) / 2
 
-    assert (first := steps()) == steps()
+
+def trained(kind, portraits, folder, *options):
+    command = [sys.executable, "-m", "gazepipe.models.training", kind, portraits, folder, *options]
+    subprocess.run([*command, "--minutes", "0.001", "--buffer-gb", "0"], check=True)
+    return torch.load(folder / f"{kind}.pt")["step"], (folder / f"{kind}.onnx").read_bytes()
+
+
+def test_training_goes_on_from_its_checkpoint_and_its_weights_track(portraits, tmp_path):
+    first, again = (trained("eye_steady", portraits, tmp_path, "--start", STEADY_WEIGHTS) for _ in range(2))
+    assert first == again
     assert first[1] != STEADY_WEIGHTS.read_bytes()
-    trackers = (Tracker(settings={"segment.model": each}) for each in (tmp_path / "eye_steady.onnx", "steady"))
+    trackers = Tracker(settings={"segment.model": tmp_path / "eye_steady.onnx"}), Tracker()
     points = (list(islice(tracker.track(SAMPLE / "test"), 12)) for tracker in trackers)
     apart_mm = [np.hypot(a.x_mm - b.x_mm, a.y_mm - b.y_mm) for a, b in zip(*points, strict=True)]
     assert np.median(apart_mm) < TWO_DEGREES_MM / 2  # a few steps, while the rate warms up, change little
+
+
+def test_the_head_network_trains_on_photos_too(portraits, tmp_path):
+    trained("head", portraits, tmp_path, "--start", HEAD_WEIGHTS, "--photos", portraits / "real")
+    strips = make_strip_batch([0], sorted(portraits.glob("real/*.npz"))).strips[:, 0]
+    after, before = (Network(path)(strips)[0][:, MIDDLE] for path in (tmp_path / "head.onnx", HEAD_WEIGHTS))
+    assert 0 < np.median(abs(after - before)) * STRIP_MM_PER_PX < 1
 
 
 def test_a_signature_learns_to_tell_people_and_their_mirror_images_apart(portraits):
@@ -58,6 +82,6 @@ def test_a_signature_learns_to_tell_people_and_their_mirror_images_apart(portrai
 
     torch.manual_seed(0)
     batch = StripBatch(*map(torch.from_numpy, make_strip_batch([0], sorted(portraits.glob("*.npz")) * 2)))
-    trainer = Trainer(MatchingLoss(SignatureNetwork(), 3), lambda: batch, bfloat16=False)
-    losses = list(islice(trainer.run(1e6, 1e-9), 120))  # so short a period holds one step
+    trainer = Trainer(MatchingLoss(SignatureNetwork(), 3), lambda: batch)
+    losses = [trainer.learn(0) for _ in range(120)]
     assert losses[-1] < np.log(6) / 10  # a guess among three people and their mirror images gives log 6

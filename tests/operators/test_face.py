@@ -107,11 +107,29 @@ def test_a_carried_mesh_stays_near_the_mesh_itself_and_saves_most_runs(monkeypat
     exact = faces_in(frames, mesh_every=1)
     monkeypatch.setattr(Mesh, "settle", lambda *arguments: runs.append(1) or settle(*arguments))
     gaps_mm = [
-        np.hypot(*(ours.head.centre_px - theirs.head.centre_px)) / theirs.head.px_per_mm
+        np.hypot(*(ours.landmarks_px - theirs.landmarks_px).T[:2]).mean() / theirs.head.px_per_mm
         for ours, theirs in zip(faces_in(frames), exact, strict=True)
     ]
-    assert np.mean(gaps_mm) < 1
-    assert len(runs) < len(frames) / 2
+    assert np.mean(gaps_mm) < 1.75  # a pixel of the strip
+    assert len(runs) < len(frames) / 6
+
+
+@pytest.mark.parametrize("quarters", [0, 1])
+def test_the_head_network_turns_and_moves_as_the_mesh_does(quarters):
+    frames = [np.rot90(image, quarters).copy() for image in sample_frames(count=48)]
+    ours, mesh = (faces_in(frames, head=each) for each in ("network", "mesh"))
+    turns = np.array([a.head.view_from_head - b.head.view_from_head for a, b in zip(ours, mesh, strict=True)])
+    swings = np.std([face.head.view_from_head for face in mesh], axis=0)
+    assert np.linalg.norm(turns.std(0)) < np.linalg.norm(swings) / 3  # calibration takes out a constant
+    for a, b in zip(ours, mesh, strict=True):
+        assert a.head.centre_px == pytest.approx(b.head.centre_px, abs=5 * b.head.px_per_mm)
+        assert a.head.px_per_mm == pytest.approx(b.head.px_per_mm, rel=0.1)
+
+
+def test_the_pose_does_not_depend_on_when_the_mesh_runs():
+    frames = sample_frames(count=24)
+    often, seldom = ([face.head.view_from_head for face in faces_in(frames, mesh_every=each)] for each in (1, 30))
+    assert np.degrees(abs(np.subtract(often, seldom)).mean()) < 0.3
 
 
 def with_lids(face, opening, eyes=(0, 1), drop_mm=0):

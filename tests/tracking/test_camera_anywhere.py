@@ -107,7 +107,7 @@ def test_the_search_runs_about_one_network_a_frame_and_still_finds_a_newcomer_at
 
 @pytest.mark.parametrize("quarters", [0, 3])
 def test_eyes_alone_are_tracked(tmp_path, quarters):
-    x, y = faces_in(frames_of("calibration")[:1])[0].head.centre_px.astype(int)
+    x, y = faces_in(frames_of("calibration")[:1], head="mesh")[0].head.centre_px.astype(int)
     swaying = [image for image, _ in islice(read_video(PERSON / "main.mp4"), 48)]  # a free head would leave the picture
     calibration, test = (
         [turned(each[y - 50 : y + 50, x - 115 : x + 135], quarters) for each in part]

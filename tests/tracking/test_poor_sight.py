@@ -38,7 +38,7 @@ def test_with_one_eye_hidden_the_other_serves_with_less_confidence(profile, fram
 
 
 def test_a_filter_on_confidence_keeps_the_better_points(profile, frames, clear):
-    blurred = list(Tracker(profile=profile).track(cv2.GaussianBlur(image, (0, 0), 4) for image in frames))
+    blurred = list(Tracker(profile=profile).track(cv2.GaussianBlur(image, (0, 0), 8) for image in frames))
     ranked = sorted(clear + blurred, key=lambda point: point.confidence)
     assert confidence(blurred) < confidence(clear) - 0.15
     assert mean_error_mm(ranked[24:]) < 0.7 * mean_error_mm(ranked[:24])

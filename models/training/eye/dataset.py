@@ -13,9 +13,11 @@ from torch import Tensor
 from ....pipeline import InputError
 from ....pipeline.table import Row, read_table
 from ...eye import CROP_SIZE_PX, EYEBALL, IRIS, POINTS, centred_crop
+from ...warp import cut
 from ..sampling import Array, signed_distances_px
-from .augment import degrade, misplace, warp_finely
+from .augment import FINENESS, degrade, misplace
 
+BATCH_SIZE = 32
 HEAD_STEPS = "head_x", "head_y", "head_z"
 _POINT_COLUMNS = [f"{name}_{axis}" for name in POINTS + HEAD_STEPS for axis in "xy"]
 _SHARES = np.eye(3, dtype="u1")[[0, 1, 2] + [IRIS] * 253] * 255  # a pupil, marked 3, counts as iris
@@ -39,6 +41,7 @@ class Batch(NamedTuple):
     distances_px: Tensor
     points_px: Tensor
     head_axes_px: Tensor  # how far the eyeball's centre moves in the crop for 1 mm along each axis of the head
+    owners: Tensor
 
 
 def read_eyes(folder: Path) -> list[LabelledEye]:
@@ -64,18 +67,20 @@ def _read_eye(path: Path, row: Row | None) -> LabelledEye:
     return LabelledEye(image, mask, np.reshape(points_px, (-1, 2)), (row and row.text("eye")) or path.stem)
 
 
-def make_batch(rng: np.random.Generator, eyes: list[LabelledEye]) -> Batch:
-    columns = zip(*(_sample(rng, eye) for eye in eyes), strict=True)
-    return Batch(*(torch.from_numpy(np.stack(column)) for column in columns))
+def make_batch(rng: np.random.Generator, eyes: list[LabelledEye], owners: Array) -> Batch:
+    """Draws some of the eyes. `owners` has a number for each."""
+    chosen = rng.integers(len(eyes), size=BATCH_SIZE)
+    columns = zip(*((*_sample(rng, eyes[index]), owners[index]) for index in chosen), strict=True)
+    return Batch._make(torch.from_numpy(np.stack(column)) for column in columns)
 
 
 def _sample(rng: np.random.Generator, eye: LabelledEye) -> tuple[Array, ...]:
     crop_from_image = misplace(rng, centred_crop((eye.mask.shape[1], eye.mask.shape[0])), wildly=rng.random() < 0.1)
-
-    crop = degrade(rng, warp_finely(eye.image, crop_from_image))
-    covered = warp_finely(_SHARES.take(eye.mask, axis=0), crop_from_image)
+    image_from_crop = np.linalg.inv(crop_from_image)
+    crop = degrade(rng, cut(eye.image, image_from_crop, CROP_SIZE_PX, FINENESS))
+    covered = cut(_SHARES.take(eye.mask, axis=0), image_from_crop, CROP_SIZE_PX, FINENESS)
     shares = cv2.resize(covered, CROP_SIZE_PX, interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
     distances_px = signed_distances_px(np.ascontiguousarray(shares))
-    points_px = (eye.points_px @ crop_from_image[:, :2].T + crop_from_image[:, 2]).astype("f4")
+    points_px = (eye.points_px @ crop_from_image[:2, :2].T + crop_from_image[:2, 2]).astype("f4")
     head_axes_px = points_px[len(POINTS) :] - points_px[EYEBALL]
     return crop, shares / np.float32(255), distances_px, points_px[: len(POINTS)], head_axes_px

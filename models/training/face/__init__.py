@@ -1,1 +1,1 @@
-"""Trains the networks that learn from portraits: the steady eye network and the signature."""
+"""Trains the networks that learn from portraits: the steady eye network, the head's and the signature."""

@@ -3,6 +3,7 @@
 The columns of a batch have the person and the frame as their first two axes.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Generic, NamedTuple
@@ -10,16 +11,16 @@ from typing import Generic, NamedTuple
 import cv2
 import numpy as np
 
-from ...eye import CROP_MIDDLE_PX, CROP_MM_PER_PX, CROP_SIZE_PX, INNER, IRIS, OUTER, SCLERA
-from ...strip import PORTRAIT_PX_PER_MM, STRIP_EYES_PX, STRIP_MM_PER_PX, STRIP_SIZE_PX
+from ...eye import CROP_MIDDLE_PX, CROP_MM_PER_PX, CROP_SIZE_PX, INNER, IRIS, LOWER, OUTER, SCLERA, UPPER
+from ...strip import PORTRAIT_PX_PER_MM, STRIP_EYES_PX, STRIP_MM_PER_PX, STRIP_SIZE_PX, head_axes
+from ...warp import cut, placed
 from ..camera import Camera
 from ..portraits import Portrait, read_portraits
-from ..sampling import Array, Column, cut, placed
+from ..sampling import Array, Column
 from .occlusion import occlude
 
 FRAMES_A_PERSON = 4
 CAMERA_PX_PER_MM = 0.38, 2.0  # from an iris of 4 pixels to all that a crop can use
-DARK_SHARE = 0.25
 SIDES = 1, -1  # of each eye's crop
 
 
@@ -33,9 +34,10 @@ class EyeBatch(NamedTuple, Generic[Column]):
 
 
 class StripBatch(NamedTuple, Generic[Column]):
-    """Holds samples for the signature network."""
+    """Holds samples for the head and signature networks."""
 
     strips: Column
+    poses: Column  # as models/strip.py lays them out
     mirrored: Column
     people: Column  # the number in each person's file name
 
@@ -46,45 +48,52 @@ def make_eye_batch(seed: Sequence[int], paths: Sequence[Path]) -> EyeBatch[Array
         # A face tracker reads a face's shape as a turn, and mostly as a nod.
         bias, gain = complex(*rng.normal([0, 0.02], [0.035, 0.07])), rng.lognormal(-0.02, 0.08)
         for portrait, picture, picture_from_portrait in _filmed(rng, path):
-            middles_px, right_px, slip = _misplaced(rng, portrait)
-            step_px, turn = right_px * CROP_MM_PER_PX, right_px / abs(right_px)
-            to_crops = [placed(at, step_px, side, CROP_MIDDLE_PX) for at, side in zip(middles_px, SIDES, strict=True)]
+            slip = 2.5 if rng.random() < 0.06 else 1
+            slips_mm = slip * (rng.normal(0, 0.8, 2) + rng.normal(0, 0.6, (2, 2)))
+            turn = np.exp(1j * slip * rng.normal(0, 0.035))
+            right_px = turn * PORTRAIT_PX_PER_MM * CROP_MM_PER_PX * rng.lognormal(-0.03, 0.06)
+            middles_px = _middles_px(portrait) + PORTRAIT_PX_PER_MM * slips_mm
+            to_crops = [
+                placed(complex(*at), right_px, side, CROP_MIDDLE_PX) for at, side in zip(middles_px, SIDES, strict=True)
+            ]
             facing = gain * complex(*portrait.facing) / turn + bias + slip * complex(*rng.normal(0, 0.025, 2))
             classes = [(portrait.mask == label) * np.uint8(255) for label in (SCLERA, IRIS)]
             frame = EyeBatch(
                 np.array([cut(picture, picture_from_portrait @ each, CROP_SIZE_PX) for each in to_crops]),
                 np.array([(side * facing.real, facing.imag) for side in SIDES], "f4"),
-                np.array([[cut(shares, each[:2], CROP_SIZE_PX) for shares in classes] for each in to_crops]),
+                np.array([[cut(shares, each, CROP_SIZE_PX) for shares in classes] for each in to_crops]),
                 np.array([_in_cut(*pair) for pair in zip(portrait.points_px, to_crops, strict=True)], "f4"),
             )
             frames.append(frame)
     return EyeBatch(*_columns(frames))
 
 
-def make_strip_batch(seed: Sequence[int], paths: Sequence[Path]) -> StripBatch[Array]:
-    """Mirrors every second person."""
+def make_strip_batch(seed: Sequence[int], paths: Sequence[Path], slip: float = 1) -> StripBatch[Array]:
+    """Mirrors every second person. With a `slip` of 1 a strip is misplaced as by a face tracker."""
     rng, frames = np.random.default_rng(seed), []
     for place, path in enumerate(paths):
         side = SIDES[place % 2]
         for portrait, picture, picture_from_portrait in _filmed(rng, path):
-            middles_px, right_px, _ = _misplaced(rng, portrait)
-            to_fine = placed(middles_px.mean(0), right_px * STRIP_MM_PER_PX / 2, side, 2 * STRIP_EYES_PX + 0.5)
-            fine = cut(picture, picture_from_portrait @ to_fine, (2 * STRIP_SIZE_PX[0], 2 * STRIP_SIZE_PX[1]))
-            frames.append((cv2.resize(fine, STRIP_SIZE_PX), side < 0, int(path.stem)))
+            share = slip * rng.lognormal(-0.3, 0.5)
+            middle_px = _middles_px(portrait).mean(0) + share * PORTRAIT_PX_PER_MM * rng.normal(0, 1, 2)
+            turn = np.exp(1j * share**0.5 * rng.normal(0, 0.035))
+            right_px = turn * PORTRAIT_PX_PER_MM * STRIP_MM_PER_PX * rng.lognormal(-0.03, 0.06)
+            to_strip = placed(complex(*middle_px), right_px, side, STRIP_EYES_PX)
+            fine = cut(picture, picture_from_portrait @ to_strip, STRIP_SIZE_PX, 2)
+            points_px = _in_cut(portrait.points_px[::side], to_strip)
+            eyes_px = points_px[:, [INNER, OUTER]].mean(1)
+            line_px, facing = complex(*eyes_px[0] - eyes_px[1]), complex(*portrait.facing) / turn
+            facing = complex(side * facing.real, facing.imag)
+            apart_px = math.hypot(*head_axes(line_px, facing)[0])
+            openings_px = points_px[:, LOWER, 1] - points_px[:, UPPER, 1]
+            pose = np.r_[eyes_px.mean(0), line_px.real, line_px.imag, facing.real, facing.imag, openings_px, apart_px]
+            frames.append((cv2.resize(fine, STRIP_SIZE_PX), pose.astype("f4"), side < 0, int(path.stem)))
     return StripBatch(*_columns(frames))
 
 
-def _misplaced(rng: np.random.Generator, portrait: Portrait) -> tuple[Array, complex, float]:
-    """Returns the eyes and a millimetre to the right as a face tracker has them, and its error over the usual one."""
-    slip = 2.5 if rng.random() < 0.06 else 1
-    slips_mm = slip * (rng.normal(0, 0.8, 2) + rng.normal(0, 0.6, (2, 2)))
-    right_px = np.exp(1j * slip * rng.normal(0, 0.035)) * PORTRAIT_PX_PER_MM * rng.lognormal(-0.03, 0.06)
-    return _middles_px(portrait) + PORTRAIT_PX_PER_MM * slips_mm, right_px, slip
-
-
 def _filmed(rng: np.random.Generator, path: Path) -> Iterator[tuple[Portrait, Array, Array]]:
-    """Gives some of a person's portraits, each with one camera's picture of it and the affine map to that."""
-    camera = Camera.random(rng, *CAMERA_PX_PER_MM, DARK_SHARE)
+    """Gives some of a person's portraits, each with one camera's picture of it and the homography to that."""
+    camera = Camera.random(rng, *CAMERA_PX_PER_MM)
     for portrait in read_portraits(rng, path, FRAMES_A_PERSON):
         occlude(rng, portrait.image, portrait.mask, _middles_px(portrait))
         yield portrait, *camera.film(rng, portrait.image, PORTRAIT_PX_PER_MM)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ...strip import PORTRAIT_EYES_PX, PORTRAIT_PX_PER_MM
-from ..camera import draw_glare, draw_oval
+from ..camera import draw_glare, draw_oval, draw_stray_hair
 from ..sampling import Array
 
 
@@ -12,10 +12,9 @@ def occlude(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: 
     """Draws on the portrait, and clears the mask where an eye is hidden."""
     if rng.random() < 0.1:
         for _ in range(rng.integers(2, 20)):
-            path_px = rng.normal([0, 12], [5, 6], (6, 2)).cumsum(0) + np.array([rng.uniform(0, portrait.shape[1]), 0])
-            cv2.polylines(
-                portrait, [path_px.astype("i4")], False, (int(rng.integers(70)),) * 3, int(rng.integers(1, 4))
-            )
+            draw_stray_hair(rng, portrait, PORTRAIT_PX_PER_MM)
+    if rng.random() < 0.12:
+        _draw_fringe(rng, portrait)
     if rng.random() < 0.2:
         for middle_px in middles_px.repeat(rng.integers(0, 3, 2), axis=0):
             draw_glare(rng, portrait, rng.normal(middle_px, [14, 8]), PORTRAIT_PX_PER_MM)
@@ -32,6 +31,16 @@ def occlude(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: 
         for middle_px in middles_px[[[0], [1], [0, 1]][rng.integers(3)]]:
             draw_oval(portrait, middle_px, axes_px, turn_deg, colour, rng.uniform(0.96, 1))
             draw_oval(mask, middle_px, axes_px, turn_deg, np.zeros(1), 1)
+
+
+def _draw_fringe(rng: np.random.Generator, portrait: Array) -> None:
+    """Hangs hair over the forehead, down to about the brows."""
+    end_px = PORTRAIT_EYES_PX[1] - PORTRAIT_PX_PER_MM * rng.uniform(12, 28)
+    colour, sweep_px = rng.uniform(0, rng.choice([40, 140])) * np.array([0.8, 0.9, 1]), rng.normal(0, 15)
+    for _ in range(rng.integers(60, 160)):
+        x_px = rng.uniform(0, portrait.shape[1])
+        tip_px = int(x_px + rng.normal(sweep_px, 8)), int(rng.normal(end_px, 8))
+        cv2.line(portrait, (int(x_px), 0), tip_px, (colour * rng.uniform(0.6, 1.5)).tolist(), int(rng.integers(1, 6)))
 
 
 def _draw_slipped_glasses(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: Array) -> None:

@@ -9,9 +9,10 @@ import numpy as np
 
 from ...eye import IRIS, SCLERA
 from ...iris import CLOSE_UP_MIDDLE_PX, CLOSE_UP_MM_PER_PX, CLOSE_UP_SIZE_PX, SOURCE_PX_PER_MM
+from ...warp import cut, placed
 from ..camera import Camera, draw_glare
 from ..portraits import Portrait, read_portraits
-from ..sampling import Array, Column, cut, placed, signed_distances_px
+from ..sampling import Array, Column, signed_distances_px
 
 PICTURES_A_PERSON = 4
 CAMERA_PX_PER_MM = 3.2, 6  # from an iris of 38 pixels
@@ -43,10 +44,10 @@ def _sample(rng: np.random.Generator, portrait: Portrait) -> tuple[Array, ...]:
 
     right_px = np.exp(rng.normal(0, LOG_ZOOM) + 1j * rng.normal(0, TURN_RAD)) * SOURCE_PX_PER_MM * CLOSE_UP_MM_PER_PX
     anchor_px = rng.normal(centre_px, SHIFT_MM * SOURCE_PX_PER_MM)
-    source_from_cut = placed(anchor_px, right_px, 1, CLOSE_UP_MIDDLE_PX)
+    source_from_cut = placed(complex(*anchor_px), right_px, 1, CLOSE_UP_MIDDLE_PX)
     close_up = cut(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), picture_from_source @ source_from_cut, CLOSE_UP_SIZE_PX)
     sclera, iris = (
-        cut(cv2.blur((portrait.mask == label) * np.uint8(255), (3, 3)), source_from_cut[:2], CLOSE_UP_SIZE_PX)
+        cut(cv2.blur((portrait.mask == label) * np.uint8(255), (3, 3)), source_from_cut, CLOSE_UP_SIZE_PX)
         for label in (SCLERA, IRIS)
     )
     shares = np.array([255 - cv2.add(sclera, iris), sclera, iris])
