@@ -14,13 +14,13 @@ from tests.support import gazepipe, rows
 @pytest.mark.parametrize(
     ("graph", "name", "limit_mm"),
     [
-        ("webcam", "gaze/tablet", 11),
-        ("webcam", "gaze/laptop", 30),
+        ("webcam", "gaze/tablet", 10),
+        ("webcam", "gaze/laptop", 29),
         ("webcam", "gaze/far-1", 36),
-        ("webcam", "gaze/far-3", 45),
-        ("webcam", "rendered/webcam-a", 12),
-        ("webcam", "rendered/webcam-b", 16),
-        ("asgaze", "rendered/phone", 14),
+        ("webcam", "gaze/far-3", 39),
+        ("webcam", "rendered/webcam-a", 10),
+        ("webcam", "rendered/webcam-b", 13),
+        ("asgaze", "rendered/phone", 13),
         ("asgaze_shape", "rendered/phone", 16),
     ],
 )

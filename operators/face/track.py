@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ...models import FOLDER
 from ...models.loader import Network
-from ..geometry import Array
+from ..geometry import Array, length
 from ..geometry.camera import Lens
 from ..geometry.head import locate_head
 from ..messages import Face, Frame
@@ -20,6 +22,9 @@ RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
 SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
 MAX_DISAGREEMENT = 0.25  # with the mesh, in the strip's width. Past it, the head network has not made out this face.
+# The head network may miss the end of a blink, so a mesh is not carried while a lid is below this share of its widest.
+NARROWED, WIDEST_DECAY = 0.7, 0.995
+LIDS = [386, 159], [374, 145]  # the upper and the lower landmark of each eye
 ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
 EYES_ONLY_PRESENCE = 5
@@ -104,6 +109,7 @@ class Track:
         self._mesh, self._carrier, self._step_px = mesh, carrier, 0j
         self._reading: Reading | None = None
         self._frames_left = 0  # until the mesh must run
+        self._widest_mm = np.zeros(2)  # of each eye's recent openings
         self.likeness = 1.0  # to the calibrated face
         self.number = 0
         self._still_t = t + STILL_S
@@ -152,4 +158,9 @@ class Track:
                 reading = read_head(self._carrier.network, frame, square)
             if square.distance_to(reading.square) <= MAX_DISAGREEMENT:
                 self._reading, self._keyframe = reading, Keyframe(reading, found.landmarks_px)
-                self._frames_left = self._carrier.mesh_every
+                self._frames_left = 1 if self._is_narrowed(reading.head.px_per_mm) else self._carrier.mesh_every
+
+    def _is_narrowed(self, px_per_mm: float) -> bool:
+        openings_mm = length(self.landmarks_px[LIDS[0]] - self.landmarks_px[LIDS[1]]) / px_per_mm
+        self._widest_mm = np.maximum(openings_mm, WIDEST_DECAY * self._widest_mm)
+        return bool((openings_mm < NARROWED * self._widest_mm).any())

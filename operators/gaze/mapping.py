@@ -111,8 +111,8 @@ class Plane:
         appearance = rays.appearance if all(used) else None
         correction_mm, share = self._correction_mm(appearance, point_mm, head_mm, turned_deg)
         turn_ratio = turned_deg / (MIN_TURN_SCALE_DEG + TURN_PER_SWAY * mapping.head_sway_deg)
-        # By inverse variance, two opinions are surer than one. Where they part, the truth may lie at either.
-        growth = math.hypot(1, turn_ratio) * math.sqrt(1 - share)
+        # Two opinions are surer than one, though these come from one limbus and so err half alike.
+        growth = math.hypot(1, turn_ratio) * math.sqrt(1 - share / 2)
         growth, camera_error_mm = self._displaced(point_mm, head_mm, t, growth)
         noise_mm = ERROR_PER_NOISE * mm_per_rad * float(length(shares * rays.sigmas_rad)) * mapping.looseness
         error_mm = math.hypot(noise_mm * growth, camera_error_mm, stray_mm, *correction_mm.tolist())

@@ -55,9 +55,9 @@ def error_mm(points, recording=SAMPLE / "test"):
     return mean_error_mm([point._replace(x=point.x + ASIDE) for point in points if point.valid], recording)
 
 
-def looks(take, count, miss):
+def looks(take, count, miss, seed=1):
     """Clicks on the take's frames. `miss` gives each one's error, as fractions of the surface."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(seed)
     for frame in rng.choice(list(take.targets), count):
         target, (x, y) = take.targets[frame], miss(rng, take.targets[frame])
         yield Example(replace(target, x=target.x + x, y=target.y + y, sigma_mm=26.2), [take.packets[frame]])
@@ -107,10 +107,12 @@ def test_a_log_keeps_left_clicks_and_refuses_pixels(write):
 
 
 def test_scattered_clicks_alone_come_near_an_explicit_calibration(subject, calibration):
-    learner, shown = ClickLearner(calibration, None), subject.calibration
-    assert learner.update(list(looks(shown, 200, scattered)))
+    shown, draws_mm = subject.calibration, []
+    for seed in range(1, 5):  # one draw of the clicks can move the error by half
+        assert (learner := ClickLearner(calibration, None)).update(list(looks(shown, 200, scattered, seed)))
+        draws_mm.append(mean_mm(calibration, learner.profile.nodes, subject.test))
     explicit_mm = mean_mm(calibration, calibration.fit(shown.packets, shown.each_target), subject.test)
-    assert mean_mm(calibration, learner.profile.nodes, subject.test) < 1.4 * explicit_mm
+    assert np.mean(draws_mm) < 1.4 * explicit_mm
 
 
 @pytest.mark.parametrize("calibrated", [False, True])

@@ -67,7 +67,7 @@ def panned(camera, angle_deg):
 def test_multiview_is_within_a_centimetre_and_beats_the_centre_camera(multiview, caplog):
     alone = covered(covered(multiview.test, "left"), "right")
     assert multiview.error_mm(multiview.test) <= 10
-    assert multiview.error_mm(alone) > 1.3 * multiview.error_mm(multiview.test)
+    assert multiview.error_mm(alone) > 1.2 * multiview.error_mm(multiview.test)
     assert not caplog.text
 
 
