@@ -26,7 +26,9 @@ class Camera:
     exposure: float = 1  # a face before a window, or a dark one, often gets a fraction of the range
 
     @classmethod
-    def random(cls, rng: np.random.Generator, coarsest_px_per_mm: float, finest_px_per_mm: float) -> "Camera":
+    def random(
+        cls, rng: np.random.Generator, coarsest_px_per_mm: float, finest_px_per_mm: float, dark_share: float = 0
+    ) -> "Camera":
         px_per_mm = rng.uniform(np.sqrt(coarsest_px_per_mm), np.sqrt(1.1 * finest_px_per_mm)) ** 2
         return cls(
             min(px_per_mm, finest_px_per_mm),
@@ -35,7 +37,7 @@ class Camera:
             rng.uniform(0, 1.2) * (rng.random() < 0.5),
             int(rng.integers(45, 96)) if rng.random() < 0.7 else None,
             0 if rng.random() < 0.08 else rng.uniform(0.4, 1.3),
-            rng.uniform(0.25, 0.7) if rng.random() < 0.25 else 1,
+            rng.uniform(0.25, 0.7) if dark_share and rng.random() < dark_share else 1,
         )
 
     def film(self, rng: np.random.Generator, portrait: Array, portrait_px_per_mm: float) -> tuple[Array, Array]:

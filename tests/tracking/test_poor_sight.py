@@ -33,7 +33,8 @@ def test_with_one_eye_hidden_the_other_serves_with_less_confidence(profile, fram
 
     points = list(Tracker(profile=profile).track(map(hidden, frames, faces_in(frames))))
     assert all(point.valid and point.left_x is None for point in points)
-    assert mean_error_mm(points) < 2 * mean_error_mm(clear)
+    alone = Tracker(profile=profile, settings={"mapper.eye": "right"}).track(frames)
+    assert mean_error_mm(points) < min(2 * mean_error_mm(alone), np.mean([point.error_mm for point in points]))
     assert confidence(points) < confidence(clear)
 
 

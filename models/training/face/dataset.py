@@ -21,6 +21,7 @@ from .occlusion import occlude
 
 FRAMES_A_PERSON = 4
 CAMERA_PX_PER_MM = 0.38, 2.0  # from an iris of 4 pixels to all that a crop can use
+DARK_SHARE = 0.25
 SIDES = 1, -1  # of each eye's crop
 
 
@@ -93,7 +94,7 @@ def make_strip_batch(seed: Sequence[int], paths: Sequence[Path], slip: float = 1
 
 def _filmed(rng: np.random.Generator, path: Path) -> Iterator[tuple[Portrait, Array, Array]]:
     """Gives some of a person's portraits, each with one camera's picture of it and the homography to that."""
-    camera = Camera.random(rng, *CAMERA_PX_PER_MM)
+    camera = Camera.random(rng, *CAMERA_PX_PER_MM, DARK_SHARE)
     for portrait in read_portraits(rng, path, FRAMES_A_PERSON):
         occlude(rng, portrait.image, portrait.mask, _middles_px(portrait))
         yield portrait, *camera.film(rng, portrait.image, PORTRAIT_PX_PER_MM)
