@@ -12,6 +12,7 @@ from ..geometry import Array, length
 from ..geometry.camera import Lens
 from ..geometry.head import locate_head
 from ..messages import Face, Frame
+from .blink import LANDMARKS
 from .eyes_only import is_eyes_only, shows_eyes, square_of_eyes, upside_down, with_sketch
 from .keyframe import Keyframe
 from .square import Square
@@ -24,7 +25,7 @@ SETTLED = 0.06  # a face that moved by more than this share of its crop is measu
 MAX_DISAGREEMENT = 0.25  # with the mesh, in the strip's width. Past it, the head network has not made out this face.
 # The head network may miss the end of a blink, so a mesh is not carried while a lid is below this share of its widest.
 NARROWED, WIDEST_DECAY = 0.7, 0.995
-LIDS = [386, 159], [374, 145]  # the upper and the lower landmark of each eye
+UPPER_LIDS, LOWER_LIDS = LANDMARKS[:, 1], LANDMARKS[:, 4]
 ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
 EYES_ONLY_PRESENCE = 5
@@ -161,6 +162,6 @@ class Track:
                 self._frames_left = 1 if self._is_narrowed(reading.head.px_per_mm) else self._carrier.mesh_every
 
     def _is_narrowed(self, px_per_mm: float) -> bool:
-        openings_mm = length(self.landmarks_px[LIDS[0]] - self.landmarks_px[LIDS[1]]) / px_per_mm
+        openings_mm = length(self.landmarks_px[UPPER_LIDS] - self.landmarks_px[LOWER_LIDS]) / px_per_mm
         self._widest_mm = np.maximum(openings_mm, WIDEST_DECAY * self._widest_mm)
         return bool((openings_mm < NARROWED * self._widest_mm).any())
