@@ -75,7 +75,8 @@ def test_a_graph_that_cannot_be_calibrated_is_named_and_the_others_go_on(study):
     arguments = "compare", "slow.yaml", "refuses.yaml", "--input", "study", "--output", "t.csv"
     done = gazepipe(*arguments, cwd=study.parent, status=1)
     assert f"refuses.yaml on {Path('study/ann/test')}: Its calibration failed: Not today." in done.stderr
-    assert [line.split()[:3] for line in done.stdout.splitlines() if " mean " in line] == [
+    table = done.stdout.replace("|", " ")  # as it is drawn where the output is not UTF-8
+    assert [line.split()[:3] for line in table.splitlines() if " mean " in line] == [
         ["slow.yaml", "mean", "12.0"],
         ["refuses.yaml", "mean", "n/a"],
     ]

@@ -116,7 +116,7 @@ def test_open_gaze_keeps_to_a_clients_times_and_reports_true_results(live_person
         socket.create_connection(("127.0.0.1", port), 120) as client,
         client.makefile("rwb") as stream,
     ):
-        send('"CALIBRATE_CLEAR"', '"CALIBRATE_DELAY" VALUE="0.8"', '"CALIBRATE_TIMEOUT" VALUE="0.7"')
+        send('"CALIBRATE_CLEAR"', '"CALIBRATE_DELAY" VALUE="1.5"', '"CALIBRATE_TIMEOUT" VALUE="1.2"')
         begun, result, summary, _ = calibrated(DOTS)
         assert begun == [1, 2, 3, 4, 5]
         for number, dot in enumerate(DOTS, 1):
