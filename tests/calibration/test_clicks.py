@@ -109,7 +109,8 @@ def test_a_log_keeps_left_clicks_and_refuses_pixels(write):
 def test_scattered_clicks_alone_come_near_an_explicit_calibration(subject, calibration):
     shown, draws_mm = subject.calibration, []
     for seed in range(1, 5):  # one draw of the clicks can move the error by half
-        assert (learner := ClickLearner(calibration, None)).update(list(looks(shown, 200, scattered, seed)))
+        learner = ClickLearner(calibration, None)
+        assert learner.update(list(looks(shown, 200, scattered, seed)))
         draws_mm.append(mean_mm(calibration, learner.profile.nodes, subject.test))
     explicit_mm = mean_mm(calibration, calibration.fit(shown.packets, shown.each_target), subject.test)
     assert np.mean(draws_mm) < 1.4 * explicit_mm
