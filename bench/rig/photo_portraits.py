@@ -9,6 +9,7 @@ import numpy as np
 from gazepipe.models.eye import INNER, POINTS
 from gazepipe.models.strip import PORTRAIT_EYES_PX, PORTRAIT_PX_PER_MM, PORTRAIT_SIZE_PX
 from gazepipe.models.training.portraits import Portrait, write_person
+from gazepipe.models.warp import placed
 from gazepipe.operators.face.eyes_only import EYES
 from gazepipe.operators.face.strip import WIDTH_MM, square_of_strip
 
@@ -28,8 +29,7 @@ def _write(folder: Path, path: Path) -> None:
         return
     middle_px, side_px = square_of_strip(photo.landmarks_px)
     step = PORTRAIT_PX_PER_MM * WIDTH_MM / side_px
-    corner_px = complex(*PORTRAIT_EYES_PX) - step * middle_px
-    affine = np.array([[step.real, -step.imag, corner_px.real], [step.imag, step.real, corner_px.imag]])
+    affine = placed(complex(*PORTRAIT_EYES_PX), step, 1, np.array([middle_px.real, middle_px.imag]))[:2]
     image = cv2.warpAffine(photo.image, affine, PORTRAIT_SIZE_PX, flags=cv2.INTER_CUBIC)
     points_px = np.full((2, len(POINTS), 2), np.nan)
     points_px[:, INNER:] = cv2.transform(photo.landmarks_px[EYES, :2], affine)

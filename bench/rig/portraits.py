@@ -37,7 +37,7 @@ class Spread(NamedTuple):
 USUAL, WIDE = Spread((0, 2), (14, 13), 0.75, 0.35), Spread((0, 9), (27, 20), 0.9, 0.5)
 
 
-def write_portraits(assets: Path, photos: Path, seeds: range, folder: Path, spread: Spread = USUAL) -> None:
+def write_portraits(assets: Path, photos: Path, seeds: range, folder: Path, spread: Spread) -> None:
     """Writes a file for each simulated person. Files that are there already are kept."""
     paths = [path for path in sorted(photos.glob("*.jpg")) if not is_held_out(path)]
     folder.mkdir(parents=True, exist_ok=True)

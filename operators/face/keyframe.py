@@ -1,4 +1,4 @@
-"""Carries a face mesh over later frames by the head's pose, which costs a tenth as much to read as the mesh."""
+"""Carries a face mesh over later frames by the head's pose, which costs far less to read than the mesh."""
 
 import math
 

@@ -1,6 +1,5 @@
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -116,5 +115,5 @@ class FaceMesh(Operator):
         if due and (self.signature or not self.verify_period_s):
             signature = sign(landmarks_px)
             (self._verdict, track.likeness), self._verified_t = self._verifier.judge(signature), t
-        face = track.face(frame.lens)
-        return replace(face, mirrored=self._mirrored, signature=signature)
+        head = track.head(frame.lens)
+        return Face(head, landmarks_px, mirrored=self._mirrored, signature=signature, number=track.number)

@@ -10,8 +10,8 @@ from ...models import FOLDER
 from ...models.loader import Network
 from ..geometry import Array, length
 from ..geometry.camera import Lens
-from ..geometry.head import locate_head
-from ..messages import Face, Frame
+from ..geometry.head import Head, locate_head
+from ..messages import Frame
 from .blink import LANDMARKS
 from .eyes_only import is_eyes_only, shows_eyes, square_of_eyes, upside_down, with_sketch
 from .keyframe import Keyframe
@@ -116,9 +116,8 @@ class Track:
         self._still_t = t + STILL_S
         self._take(frame, found)
 
-    def face(self, lens: Lens) -> Face:
-        head = self._reading.head if self._reading else locate_head(self.landmarks_px, lens)
-        return Face(head, self.landmarks_px, number=self.number)
+    def head(self, lens: Lens) -> Head:
+        return self._reading.head if self._reading else locate_head(self.landmarks_px, lens)
 
     def is_still(self, t: float) -> bool:
         return t >= self._still_t
