@@ -18,7 +18,7 @@ collect_ignore = [] if WINDOWS else ["test_windows.py"]
 
 
 def is_excused(reason):
-    return WINDOWS and re.search(r"Linux|Mesa|(train|readers) extra|`make (everything|firefox)`", reason)
+    return WINDOWS and re.search(r"Linux|Mesa|(train|readers) extra|`make everything`", reason)
 
 
 @pytest.hookimpl(wrapper=True)
