@@ -6,7 +6,7 @@ import numpy as np
 
 from ...pipeline import Missing, Operator
 from ...pipeline.codec import formerly
-from ..geometry import Array, eyeball, unit
+from ..geometry import Array, eyeball, length, unit
 from ..geometry.camera import Lens, camera_from_view
 from ..geometry.eyeball import AVERAGE_EYES, LIMBUS_DEPTH_MM, AverageEye, Measurement, axes_in_view, measure
 from ..geometry.fitting import Prior
@@ -24,6 +24,9 @@ SHARED_SIGMAS[eyeball.LOG_ZOOM] = 0
 OWN_SIGMAS[eyeball.OFFSETS] = 0.25 * eyeball.PRIOR_SIGMAS[eyeball.OFFSETS]
 OWN_SIGMAS[eyeball.WEIGHTS] = 0.3 * eyeball.PRIOR_SIGMAS[eyeball.WEIGHTS]
 UNSEEN_MM = 1e4  # the sigma of an eye that a camera does not see
+# Calibration takes out each camera's errors only for the side of the face that it saw. After a move aside, the camera
+# that sees the same side as before is the one to believe. A turn this far from that side doubles a view's variance.
+UNFAMILIAR_TURN_RAD = np.radians(15)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class FusedModel:
     cameras: Cameras
     parameters: Array  # a row for each camera, as geometry/eyeball.py lays them out
     reference_cues_mm: Annotated[Array, formerly("usual_cues_mm")]
+    mean_facings: Array | None = None  # in calibration, the x and y of the head's own z in each camera's view
 
 
 class Fuse(Operator):
@@ -60,6 +64,9 @@ class Fuse(Operator):
         axes = np.matvec(rig_from_views, axes_in_view(parameters, reference_cues_mm, seen))
         weights = trusted[:, None] / sigmas_rad**2
         sigmas_rad = weights.sum(0) ** -0.5
+        if self.state and self.state.mean_facings is not None:
+            turns_rad = length(seen.view_from_head[:, :2, 2] - self.state.mean_facings)
+            weights /= 1 + (turns_rad[:, None] / UNFAMILIAR_TURN_RAD) ** 4
         left, right = (sigmas_rad < 1).tolist()
         left_mm, right_mm = (np.maximum(np.average(openings_mm(seen.cues_mm), 0, weights), 0) * (left, right)).tolist()
         return Rays(
@@ -105,7 +112,8 @@ class Fuse(Operator):
             sigmas_rad < 1,
             views,
         )
-        self.state = FusedModel(cameras, _own_parameters(parameters), reference_cues_mm)
+        facings = np.array([seen.view_from_head[views == view, :2, 2].mean(0) for view in range(len(lenses))])
+        self.state = FusedModel(cameras, _own_parameters(parameters), reference_cues_mm, facings)
         self.reset()
 
 

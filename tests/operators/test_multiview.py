@@ -1,5 +1,6 @@
 """Several cameras, on the rendered `tricam` set. Its frames are measured once, and the tests then spoil them."""
 
+import copy
 import logging
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from bench.accuracy.multiview import covered, mean_mm
 from bench.accuracy.subjects import Subject
 from gazepipe import InputError, Tracker
 from gazepipe.calibration.procedure import Calibration
+from gazepipe.models.eye import LIMBUS
 from gazepipe.operators.geometry import unit
 from gazepipe.operators.geometry.camera import Lens, camera_from_view
 from gazepipe.operators.geometry.head import EYEBALLS_MM, project
@@ -74,6 +76,19 @@ def test_multiview_is_within_a_centimetre_and_beats_the_centre_camera(multiview,
 @pytest.mark.parametrize("camera", CAMERAS)
 def test_multiview_goes_on_without_any_one_camera(multiview, camera):
     assert multiview.error_mm(covered(multiview.test, camera)) < 15
+
+
+def test_a_camera_that_sees_another_side_of_the_face_than_in_calibration_gives_way(multiview):
+    def misread(values):
+        points_px = (limbus := values["left_view.limbus"]).points_px.copy()
+        points_px[:, LIMBUS, 0] += 5
+        return values | {"left_view.limbus": replace(limbus, points_px=points_px)}
+
+    take, other_side = edited(multiview.test, misread), copy.deepcopy(multiview.learned)
+    state = other_side["fuse"].state
+    state["mean_facings"] = np.multiply(state["mean_facings"], [[1], [-1], [1]])
+    assert multiview.error_mm(take) > 20
+    assert mean_mm(multiview.calibration, other_side, take) < 1.1 * multiview.error_mm(covered(take, "left"))
 
 
 def test_the_cameras_are_found_where_they_stand(multiview):
