@@ -14,10 +14,11 @@ from ..geometry import Array
 from ..geometry.head import TEMPLATE_FILE
 from ..messages import UNLIT, Face, Frame
 from .lamp import Lamp
+from .landmarks import MESH_FILE
 from .place import Place
 from .region import CheckedRegion
 from .strip import cut_strip, square_of_strip
-from .track import MESH_FILE, Carrier
+from .track import Carrier
 from .tracker import FacesInTurn, FaceTracker
 from .verification import Verdict, Verifier
 

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from ..messages import Face
+from .landmarks import square_around
 from .square import Square
-from .track import square_around
 
 Widths = Annotated[float, Field(ge=-100, le=100)]
 

@@ -9,11 +9,12 @@ import numpy as np
 from ..geometry import Array
 from ..messages import Frame
 from .detector import Detector
+from .landmarks import Mesh
 from .motion import has_moved
 from .region import Region
 from .search import Search
 from .square import Square
-from .track import Carrier, Mesh, Track
+from .track import Carrier, Track
 from .verification import STRANGER_BELOW, SURE_ABOVE
 
 LOYAL_FRAMES = 900  # for so long, a lost face is not given up for a bystander

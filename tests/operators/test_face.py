@@ -7,8 +7,8 @@ import pytest
 
 from gazepipe.operators.face.blink import LANDMARKS, Blink
 from gazepipe.operators.face.eye_crop import EyeCrop
+from gazepipe.operators.face.landmarks import Mesh
 from gazepipe.operators.face.mesh import FaceMesh
-from gazepipe.operators.face.track import Mesh
 from gazepipe.operators.geometry.camera import Lens
 from gazepipe.operators.messages import Frame
 from gazepipe.operators.sources.media import read_video
