@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ...formats.drawings import DRAWING, signed
+from ...formats.suffixes import suffix_of
 from ...pipeline.errors import InputError
 from ...pipeline.files import Kind, Output, writing
 from . import options
@@ -31,10 +32,9 @@ def lens(
 
     if not (source or board):
         raise InputError("Print a board with --board board.png, film it, and then name the film with --input.")
-    if board and board.suffix.lower() != ".png":
-        raise InputError(f"The board is a PNG picture. Name it {board.with_suffix('.png')}.")
     with ExitStack() as drafts:
         if board:
+            suffix_of(board, ".png")
             draft = drafts.enter_context(writing(Output(board, DRAWING, overwrite), [source, output]))
             draft.write_bytes(signed(cv2.imencode(".png", draw_board())[1].tobytes(), ".png"))
         if source:

@@ -13,7 +13,7 @@ from ..geometry.camera import Lens
 from ..geometry.eyeball import AVERAGE_EYES, LIMBUS_DEPTH_MM, Measurement, measure, optical_axes
 from ..geometry.fitting import Prior
 from ..geometry.head import plausible_lens
-from ..geometry.lids import Lids, openings_mm
+from ..geometry.lids import Lids, openness_mm
 from ..messages import Limbus, Rays, Target
 from .fixations import choose_frames, fit_with_surface
 
@@ -44,10 +44,8 @@ class Eyeball(Operator):
             np.hypot(limbus.sigmas_mm, model.lids.sigma_mm(seen.cues_mm, limbus.open) if model.lids else 0)
             / LIMBUS_DEPTH_MM
         )
-        left_mm, right_mm = (np.maximum(openings_mm(seen.cues_mm), 0) * limbus.open).tolist()
-        return Rays(
-            lens, camera_from_head, origins_mm, axes, sigmas_rad, limbus.open, limbus.appearance, (left_mm, right_mm)
-        )
+        openness = openness_mm(seen.cues_mm, limbus.open)
+        return Rays(lens, camera_from_head, origins_mm, axes, sigmas_rad, limbus.open, limbus.appearance, openness)
 
     def fit(self, inputs: Sequence[Limbus], targets: Sequence[Target]) -> None:
         chosen = choose_frames(targets)

@@ -10,7 +10,7 @@ from ..geometry import Array, eyeball, length, unit
 from ..geometry.camera import Lens, camera_from_view
 from ..geometry.eyeball import AVERAGE_EYES, LIMBUS_DEPTH_MM, AverageEye, Measurement, axes_in_view, measure
 from ..geometry.fitting import Prior
-from ..geometry.lids import openings_mm
+from ..geometry.lids import openness_mm
 from ..geometry.rig import Observations, by_camera, nearest_rotation
 from ..messages import Limbus, Rays, Target
 from .cameras import Cameras, best_reason, calibrate_cameras, lens_for, plausible_lenses
@@ -68,7 +68,6 @@ class Fuse(Operator):
             turns_rad = length(seen.view_from_head[:, :2, 2] - self.state.mean_facings)
             weights /= 1 + (turns_rad[:, None] / UNFAMILIAR_TURN_RAD) ** 4
         left, right = (sigmas_rad < 1).tolist()
-        left_mm, right_mm = (np.maximum(np.average(openings_mm(seen.cues_mm), 0, weights), 0) * (left, right)).tolist()
         return Rays(
             next(iter(lenses.values())),
             nearest_rotation((rig_from_views[trusted].sum(1) @ seen.view_from_head[trusted]).sum(0)),
@@ -76,7 +75,9 @@ class Fuse(Operator):
             unit((weights[..., None] * axes).sum(0)),
             sigmas_rad,
             (left, right),
-            openness_mm=(left_mm, right_mm),
+            openness_mm=openness_mm(
+                np.vecmat((weights / weights.sum(0)).T, seen.cues_mm.swapaxes(0, 1)), (left, right)
+            ),
         )
 
     def fit(self, inputs: Sequence[dict[str, Limbus | Missing]], targets: Sequence[Target]) -> None:

@@ -42,5 +42,11 @@ class Lids:
         return np.asarray(self.slopes * cues_mm[..., LIMBUS] + self.intercepts_mm - openings_mm(cues_mm))
 
 
+def openness_mm(cues_mm: Array, open_eyes: tuple[bool, bool]) -> tuple[float, float]:
+    """Returns each eye's opening as users get it: never negative, and 0 for an eye that is shut."""
+    left_mm, right_mm = (np.maximum(openings_mm(cues_mm), 0) * open_eyes).tolist()
+    return left_mm, right_mm
+
+
 def openings_mm(cues_mm: Array) -> Array:
     return np.asarray(cues_mm[..., LOWER] - cues_mm[..., UPPER])
