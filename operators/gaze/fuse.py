@@ -68,6 +68,7 @@ class Fuse(Operator):
             turns_rad = length(seen.view_from_head[:, :2, 2] - self.state.mean_facings)
             weights /= 1 + (turns_rad[:, None] / UNFAMILIAR_TURN_RAD) ** 4
         left, right = (sigmas_rad < 1).tolist()
+        cues_mm = (weights[..., None] * seen.cues_mm).sum(0) / weights.sum(0)[:, None]
         return Rays(
             next(iter(lenses.values())),
             nearest_rotation((rig_from_views[trusted].sum(1) @ seen.view_from_head[trusted]).sum(0)),
@@ -75,9 +76,7 @@ class Fuse(Operator):
             unit((weights[..., None] * axes).sum(0)),
             sigmas_rad,
             (left, right),
-            openness_mm=openness_mm(
-                np.vecmat((weights / weights.sum(0)).T, seen.cues_mm.swapaxes(0, 1)), (left, right)
-            ),
+            openness_mm=openness_mm(cues_mm, (left, right)),
         )
 
     def fit(self, inputs: Sequence[dict[str, Limbus | Missing]], targets: Sequence[Target]) -> None:

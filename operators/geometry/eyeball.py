@@ -23,7 +23,7 @@ from .surface import OUTWARD
 
 LIMBUS_DEPTH_MM = 10.45  # from the eyeball's centre to the limbus's plane
 
-# Each cue, in millimetres, with how far its weight may stray in correcting the outward and the downward offset.
+# Each cue, in millimetres, with how large its weight may be in correcting the outward and the downward offset.
 CUE_SIGMAS = {
     "limbus outward": (0.1, 0.05),
     "limbus down": (0.05, 0.15),
@@ -42,14 +42,19 @@ CUE_SIGMAS = {
     "limbus outward times down": (0.04, 0.04),
 }
 CUES, LIMBUS_CUES, MESH_CUES = len(CUE_SIGMAS), slice(0, 2), slice(2, 4)
+# As they are measured, the eye's corners and the head's turn follow the gaze a little. If the head is still, that is
+# all that calibration sees of them, and what it learned would be wrong once the head moves. So they get less room.
+CORNER_CUES, CORNER_ROOM, HEAD_CUES, HEAD_ROOM = slice(4, 8), 0.55, slice(10, 12), 0.2
 NOMINAL_SIGMA_MM = 0.35  # of the limbus's offset, with a 720p camera at arm's length
 COARSENESS_EXPONENT = 1.5  # the power of the coarseness by which the geometry's priors narrow
 # The parameters: the logarithms of corrections to the focal length and the head's size, the offset of the eyeballs'
 # centres, the cues' weights, and how the two eyes' weights differ.
 LOG_ZOOM, LOG_SIZE = 0, 1
 OFFSETS, WEIGHTS, DIFFERENCES = slice(2, 6), slice(6, 6 + 2 * CUES), slice(6 + 2 * CUES, 6 + 4 * CUES)
-_weight_sigmas = np.ravel(list(CUE_SIGMAS.values()))
-PRIOR_SIGMAS = np.r_[0.12, 0.05, [0.8] * 4, _weight_sigmas, 0.3 * _weight_sigmas]
+_weight_sigmas = np.array(list(CUE_SIGMAS.values()))
+_weight_sigmas[CORNER_CUES] *= CORNER_ROOM
+_weight_sigmas[HEAD_CUES] *= HEAD_ROOM
+PRIOR_SIGMAS = np.r_[0.12, 0.05, [0.8] * 4, _weight_sigmas.ravel(), 0.3 * _weight_sigmas.ravel()]
 SOFT = np.arange(len(PRIOR_SIGMAS)) >= WEIGHTS.start
 PRIOR_FILE = FOLDER / "eye_prior.json"
 
