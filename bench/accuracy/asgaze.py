@@ -1,14 +1,16 @@
 """ASGaze's experiments and ablations on simulated people, as tables and a plot.
 
-usage: python -m bench.accuracy.asgaze FOLDER [--plot FILE] [--losses PAPER.onnx PLAIN.onnx]
+usage: python -m bench.accuracy.asgaze FOLDER [--plot FILE] [--plain-loss IRIS.onnx]
 
-FOLDER comes from `python -m bench.rig asgaze`. The two networks must differ only in `train --plain-loss`.
+FOLDER comes from `python -m bench.rig asgaze`. The weights are those of an iris network that was trained as the
+shipped one, but with `--plain-loss`.
 """
 
 import logging
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import typer
@@ -16,6 +18,8 @@ from matplotlib.figure import Figure
 
 from bench.rig.trials import TRIALS
 from gazepipe import InputError, Tracker
+from gazepipe.models.eye import STEEP_WEIGHTS
+from gazepipe.operators.iris.segment import BUILT_IN
 
 from .sets import find_sets
 from .subjects import Subject
@@ -83,7 +87,7 @@ def draw(path: Path, trials: dict[str, Figures], ablations: Figures) -> None:
     figure.savefig(path, dpi=100)
 
 
-def main(folder: Path, plot: Path | None = None, losses: tuple[Path, Path] | None = None) -> None:
+def main(folder: Path, plot: Path | None = None, plain_loss: Path | None = None) -> None:
     logging.getLogger("gazepipe").setLevel(logging.ERROR)  # the paper's mapper finds every look too short
     trackers = {name: Tracker(name) for name in GRAPHS}
     trials: dict[str, Figures] = {name: {} for name in GRAPHS}
@@ -93,12 +97,10 @@ def main(folder: Path, plot: Path | None = None, losses: tuple[Path, Path] | Non
                 trials[name][trial] = score(subjects, tracker)
     print_table("Experiment", trials)
 
-    changes = dict(ABLATIONS)
-    for name, weights in zip(
-        ("short training, paper's losses", "short training, cross-entropy"), losses or (), strict=False
-    ):
-        changes[name] = "monitor", {"segment.model": weights}
-    ablations = {name: ablate(folder / trial, settings) for name, (trial, settings) in changes.items()}
+    ablations = {name: ablate(folder / trial, settings) for name, (trial, settings) in ABLATIONS.items()}
+    if plain_loss:
+        with patch.dict(BUILT_IN, large=[STEEP_WEIGHTS, plain_loss]):
+            ablations["cross-entropy for the paper's losses"] = ablate(folder / "monitor", {})
     print_table("Ablation", {"asgaze_shape": ablations})
     if plot:
         draw(plot, trials, ablations)

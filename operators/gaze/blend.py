@@ -7,6 +7,7 @@ from pydantic import PositiveFloat
 
 from ...pipeline import InputError, Missing, Operator
 from ..geometry import Array, length, unit
+from ..geometry.uncertainty import blended_sigma
 from ..messages import IRIS_TOO_SMALL, Rays, Target
 
 DISAGREEMENT_RAD = np.radians(5)  # well beyond this, the shape has been misread
@@ -36,8 +37,7 @@ class Blend(Operator):
         gaps = shape.axes - position.axes - (0 if self.state is None else self.state)
         shares = self._shares(position, shape) / (1 + (length(gaps) / DISAGREEMENT_RAD) ** 4)
         axes = unit(position.axes + shares[:, None] * gaps)
-        # Both come from one limbus, so they err half alike.
-        return replace(position, axes=axes, sigmas_rad=position.sigmas_rad * np.sqrt(1 - shares / 2))
+        return replace(position, axes=axes, sigmas_rad=position.sigmas_rad * list(map(blended_sigma, shares.tolist())))
 
     def _shares(self, position: Rays, shape: Rays) -> Array:
         return np.asarray(shape.open / (1 + (self.shape_doubt * shape.sigmas_rad / position.sigmas_rad) ** 2))

@@ -14,7 +14,7 @@ from ..geometry import Array, length, surface
 from ..geometry.fitting import PRIOR_NOISE, Fixations
 from ..geometry.normalisation import angles_of
 from ..geometry.readout import Readout
-from ..geometry.uncertainty import MAX_GAP_RATIO, Displacement, HeadRange, disagreement_error_mm
+from ..geometry.uncertainty import MAX_GAP_RATIO, Displacement, HeadRange, blended_sigma, disagreement_error_mm
 from ..messages import BOTH_EYES, EyePair, Gaze, Rays, Surface, with_eyes
 from .eye_choice import MIN_GAP_RAD, EyeChoice, SquintMonitor, chosen_eyes
 from .fixations import MIN_TARGETS
@@ -111,8 +111,7 @@ class Plane:
         appearance = rays.appearance if all(used) else None
         correction_mm, share = self._correction_mm(appearance, point_mm, head_mm, turned_deg)
         turn_ratio = turned_deg / (MIN_TURN_SCALE_DEG + TURN_PER_SWAY * mapping.head_sway_deg)
-        # Two opinions are surer than one, though these come from one limbus and so err half alike.
-        growth = math.hypot(1, turn_ratio) * math.sqrt(1 - share / 2)
+        growth = math.hypot(1, turn_ratio) * blended_sigma(share)
         growth, camera_error_mm = self._displaced(point_mm, head_mm, t, growth)
         noise_mm = ERROR_PER_NOISE * mm_per_rad * float(length(shares * rays.sigmas_rad)) * mapping.looseness
         error_mm = math.hypot(noise_mm * growth, camera_error_mm, stray_mm, *correction_mm.tolist())

@@ -11,6 +11,7 @@ RANGE_SIGMAS, RANGE_MARGIN_MM = 3, 3  # the places that calibration saw end this
 MEMORY_S, MAX_STEP_MM = 4, 5000
 UNFAMILIAR_GROWTH = 1.6  # simulated people who hold still in calibration, and then move, err up to this much more
 MAX_GAP_RATIO = 3  # the eyes' points may part by so many times their median gap in calibration
+OPINION_CORRELATION = 0.5  # two opinions that come from one limbus err half alike
 HEADROOM = 1.25  # over an error that could be wholly there, so that the ordinary error fits beside it
 
 
@@ -62,6 +63,11 @@ class Displacement:
 def disagreement_error_mm(gap_mm: float, median_gap_mm: float, share: float) -> float:
     """Returns the error if the eye that has this share of the point is the one that has strayed."""
     return HEADROOM * share * gap_mm * beyond(gap_mm / (MAX_GAP_RATIO * median_gap_mm))
+
+
+def blended_sigma(share: float) -> float:
+    """Returns the sigma of an inverse-variance blend of two opinions over that of the first. The second has `share`."""
+    return math.sqrt((1 - share) * (1 + 2 * OPINION_CORRELATION * math.sqrt(share * (1 - share))))
 
 
 def beyond(ratio: float) -> float:

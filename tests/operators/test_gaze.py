@@ -11,6 +11,7 @@ from gazepipe.operators.gaze.mapper import Mapper
 from gazepipe.operators.gaze.smooth import Smooth
 from gazepipe.operators.geometry import unit
 from gazepipe.operators.geometry.camera import Lens, camera_from_view
+from gazepipe.operators.geometry.uncertainty import OPINION_CORRELATION, blended_sigma
 from gazepipe.operators.messages import Gaze, Rays, Surface, Target
 from gazepipe.pipeline import Missing, Stamp
 
@@ -109,6 +110,13 @@ def test_a_ray_that_misses_the_plane_is_no_point(axis):
 def test_targets_that_fix_no_surface_are_refused(points, words):
     with pytest.raises(InputError, match=words):
         Mapper().fit([rays_to(point) for point in points], [Target(*point, SCREEN) for point in points])
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_the_sigma_of_a_blend_is_that_of_blended_samples(share):
+    covariance = [[1, OPINION_CORRELATION], [OPINION_CORRELATION, 1]]
+    errors = np.random.default_rng(0).multivariate_normal([0, 0], covariance, 100_000) * [1, np.sqrt(1 / share - 1)]
+    assert blended_sigma(share) == pytest.approx((errors @ [1 - share, share]).std(), rel=0.01)
 
 
 def test_a_lens_undoes_its_own_projection():
