@@ -123,15 +123,19 @@ def test_the_lens_enlarges_what_is_on_the_screen():
 
 
 def test_a_click_is_credited_to_the_program_under_it_and_not_to_the_one_in_front(tmp_path, monkeypatch):
+    def clicked():
+        """It is done until it is heard, since pynput says that it listens before its hook is in place."""
+        (hand := mouse.Controller()).position = 192, 108
+        hand.click(mouse.Button.left)
+        return listener.process(Stamp(0, 0, unix_time=unix_now()))
+
     monkeypatch.setattr(own_clicks, "DOUBT_S", 0)
     with (
         window(tmp_path / "behind", "400x400+0+0", Path(sys.executable).with_name("pythonw.exe")),
         window(tmp_path / "front", "400x400+800+0"),
         operator("mouse") as listener,
     ):
-        (hand := mouse.Controller()).position = 192, 108
-        hand.click(mouse.Button.left)
-        (click,) = wait_until(lambda: listener.process(Stamp(0, 0, unix_time=unix_now())))
+        click = wait_until(clicked)[-1]
     assert click[2:] == (pytest.approx(0.1, abs=1e-3), pytest.approx(0.1, abs=1e-3), "pythonw")
 
 
