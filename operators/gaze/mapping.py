@@ -91,7 +91,7 @@ class Plane:
     def __init__(self, mapping: Mapping, choice: EyeChoice) -> None:
         self._mapping, self._eyes = mapping, _eyes_to_use(mapping, choice)
         self._monitor = SquintMonitor(mirrored=mapping.mirrored) if mapping.eyes and choice == "auto" else None
-        self._displacement = Displacement(mapping.head_range) if mapping.head_range else None
+        self._displacement = Displacement(mapping.head_range, mapping.head_sway_deg) if mapping.head_range else None
         self._turn, self._kappa = surface.surface_from_camera(mapping.pose), surface.kappa_in_head(mapping.pose)
 
     def meet(self, given: Rays, t: float) -> Gaze | Missing:
@@ -112,7 +112,7 @@ class Plane:
         correction_mm, share = self._correction_mm(appearance, point_mm, head_mm, turned_deg)
         turn_ratio = turned_deg / (MIN_TURN_SCALE_DEG + TURN_PER_SWAY * mapping.head_sway_deg)
         growth = math.hypot(1, turn_ratio) * blended_sigma(share)
-        growth, camera_error_mm = self._displaced(point_mm, head_mm, t, growth)
+        growth, camera_error_mm = self._displaced(point_mm, head_mm, head_deg[2], t, growth)
         noise_mm = ERROR_PER_NOISE * mm_per_rad * float(length(shares * rays.sigmas_rad)) * mapping.looseness
         error_mm = math.hypot(noise_mm * growth, camera_error_mm, stray_mm, *correction_mm.tolist())
         points = (points_mm + correction_mm) / mapping.surface.size_mm
@@ -164,11 +164,14 @@ class Plane:
         opinion_mm, share = mapping.readout.opinion(appearance, math.hypot(turned_mm, moved_mm))
         return share * (opinion_mm + camera_mm[:2] - point_mm), share
 
-    def _displaced(self, point_mm: Array, head_mm: Array, t: float, growth: float) -> tuple[float, float]:
+    def _displaced(
+        self, point_mm: Array, head_mm: Array, roll_deg: float, t: float, growth: float
+    ) -> tuple[float, float]:
         if self._displacement is None:
             return growth, 0
-        camera_mm = self._mapping.pose[surface.SHIFT]
-        return self._displacement.update(head_mm - camera_mm, float(length(point_mm - camera_mm[:2])), t, growth)
+        camera_mm, rolled_deg = self._mapping.pose[surface.SHIFT], roll_deg - self._mapping.mean_head_deg[2]
+        reach_mm = float(length(point_mm - camera_mm[:2]))
+        return self._displacement.update(head_mm - camera_mm, reach_mm, t, growth, math.remainder(rolled_deg, 360))
 
 
 def _eyes_to_use(mapping: Mapping, choice: EyeChoice) -> EyePair:

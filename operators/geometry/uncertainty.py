@@ -7,7 +7,7 @@ import numpy as np
 
 from . import Array
 
-RANGE_SIGMAS, RANGE_MARGIN_MM = 3, 3  # the places that calibration saw end this far from their mean
+RANGE_SIGMAS, RANGE_MARGIN_MM, RANGE_MARGIN_DEG = 3, 3, 3  # the poses that calibration saw end this far from their mean
 MEMORY_S, MAX_STEP_MM = 4, 5000
 UNFAMILIAR_GROWTH = 1.6  # simulated people who hold still in calibration, and then move, err up to this much more
 MAX_GAP_RATIO = 3  # the eyes' points may part by so many times their median gap in calibration
@@ -28,36 +28,41 @@ class HeadRange:
 
 
 class Displacement:
-    """Follows how far the head's mean place over the last seconds lies from where calibration saw it.
+    """Follows how far the head's mean place and roll over the last seconds lie from those of calibration.
 
-    To one camera, being moved or zoomed looks just like a head that has moved. But a head comes back and a camera does
-    not, which is why only the mean counts.
+    To one camera, being moved, zoomed or rolled looks just like a head that has moved. But a head comes back and a
+    camera does not, which is why only the mean counts.
     """
 
-    def __init__(self, calibrated: HeadRange) -> None:
-        self._calibrated_mm, self._weight, self._t = np.array(calibrated.mean_mm), 0.0, -math.inf
-        self._ranges_mm = RANGE_SIGMAS * np.array(calibrated.sigmas_mm) + RANGE_MARGIN_MM
-        self._away_mm, self._variances_mm2 = np.zeros(3), np.zeros(3)
+    def __init__(self, calibrated: HeadRange, sway_deg: float = 0) -> None:
+        # Each array has the place's x, y and z in millimetres, and then the roll in degrees.
+        self._calibrated, self._weight, self._t = np.r_[calibrated.mean_mm, 0], 0.0, -math.inf
+        margins = np.r_[[RANGE_MARGIN_MM] * 3, RANGE_MARGIN_DEG]
+        self._ranges = RANGE_SIGMAS * np.r_[calibrated.sigmas_mm, sway_deg] + margins
+        self._away, self._variances = np.zeros(4), np.zeros(4)
 
-    def update(self, place_mm: Array, reach_mm: float, t: float, growth: float = 1) -> tuple[float, float]:
+    def update(
+        self, place_mm: Array, reach_mm: float, t: float, growth: float = 1, rolled_deg: float = 0
+    ) -> tuple[float, float]:
         """Takes in the head's place. It returns the factor by which noise grows there, and the camera's error.
 
-        `reach_mm` is how far the point lies from the camera, as a zoom scales that. `growth` is the factor
-        that holds where the head is familiar.
+        `reach_mm` is how far the point lies from the camera, as a zoom and a roll scale with that. `growth` is the
+        factor that holds where the head is familiar.
         """
         self._weight, self._t = self._weight * math.exp(-abs(t - self._t) / MEMORY_S) + 1, t
-        step_mm = place_mm - self._calibrated_mm - self._away_mm
-        if not math.hypot(*step_mm.tolist()) < MAX_STEP_MM:  # one wild frame must not stay in the mean
-            step_mm = np.zeros(3)
-        self._away_mm += step_mm / self._weight
-        self._variances_mm2 += (step_mm**2 * (1 - 1 / self._weight) - self._variances_mm2) / self._weight
+        step = [*place_mm.tolist(), rolled_deg] - self._calibrated - self._away
+        if not math.hypot(*step.tolist()) < MAX_STEP_MM:  # one wild frame must not stay in the mean
+            step = np.zeros(4)
+        self._away += step / self._weight
+        self._variances += (step**2 * (1 - 1 / self._weight) - self._variances) / self._weight
         # The mean of a head that roams says less of where the camera is.
-        x, y, z = (self._away_mm / np.sqrt(self._ranges_mm**2 + self._variances_mm2)).tolist()
-        x_mm, y_mm, z_mm = self._away_mm.tolist()
+        x, y, z, roll = (self._away / np.sqrt(self._ranges**2 + self._variances)).tolist()
+        x_mm, y_mm, z_mm, roll_deg = self._away.tolist()
         moved_mm = math.hypot(x_mm, y_mm) * beyond(math.hypot(x, y))
         zoomed_mm = reach_mm * z_mm / float(place_mm[2]) * beyond(z)
+        rolled_mm = reach_mm * math.radians(roll_deg) * beyond(roll)
         growth += max(UNFAMILIAR_GROWTH - growth, 0) * beyond(math.hypot(x, y, z))
-        return growth, HEADROOM * math.hypot(moved_mm, zoomed_mm)
+        return growth, HEADROOM * math.hypot(moved_mm, zoomed_mm, rolled_mm)
 
 
 def disagreement_error_mm(gap_mm: float, median_gap_mm: float, share: float) -> float:
