@@ -20,7 +20,7 @@ from .region import CheckedRegion
 from .strip import cut_strip, square_of_strip
 from .track import Carrier
 from .tracker import FacesInTurn, FaceTracker
-from .verification import Verdict, Verifier
+from .verification import MAX_TURN_RAD, SURE_ABOVE, Verdict, Verifier
 
 Signature = Annotated[list[FiniteFloat], Field(min_length=len(MIRROR), max_length=len(MIRROR))]
 
@@ -111,10 +111,17 @@ class FaceMesh(Operator):
             self._forget_face()
         if track is None:
             return Missing("no_face")
-        landmarks_px, signature = track.landmarks_px, None
-        due = abs(t - self._verified_t) >= self.verify_period_s or self._verdict is Verdict.STRANGER
-        if due and (self.signature or not self.verify_period_s):
+        landmarks_px, head, signature = track.landmarks_px, track.head(frame.lens), None
+        turned = bool(head.view_from_head[2, 2] < math.cos(MAX_TURN_RAD))
+        if self._is_due(t, excused=turned and track.likeness >= SURE_ABOVE):
             signature = sign(landmarks_px)
-            (self._verdict, track.likeness), self._verified_t = self._verifier.judge(signature), t
-        head = track.head(frame.lens)
+            (self._verdict, track.likeness), self._verified_t = self._verifier.judge(signature, turned=turned), t
         return Face(head, landmarks_px, mirrored=self._mirrored, signature=signature, number=track.number)
+
+    def _is_due(self, t: float, *, excused: bool) -> bool:
+        """Tells whether to sign the face now. One that was recognised is excused while it is turned away."""
+        if not (self.signature and self.verify_period_s):
+            return not self.verify_period_s
+        if excused and math.isfinite(self._verified_t):
+            return False
+        return abs(t - self._verified_t) >= self.verify_period_s or self._verdict is Verdict.STRANGER

@@ -14,6 +14,9 @@ from ..geometry import Array, length, unit
 STRANGER_BELOW = 0.38  # the cosine between the signatures
 SURE_ABOVE = 0.6  # below this cosine, a better match may be in view
 MIRROR_RATIO = 0.6  # the cosine distance of the mirror image, over that of the face as it is
+# A face that is turned further from the camera looks less like itself. With this added to its cosine, a tenth of
+# simulated people are then taken for strangers, and not a third.
+MAX_TURN_RAD, TURN_ALLOWANCE = np.radians(30), 0.18
 MEMORY = 0.6  # the share of the running signature that outlasts each new one
 CONTINUED_ABOVE = 0.6  # the cosine with it, below which a new signature starts afresh, as after a cut
 
@@ -49,12 +52,12 @@ class Verifier:
         """Returns the cosine with the calibrated face, or with its mirror image if that is nearer."""
         return max(self._cosines(signature))
 
-    def judge(self, signature: Array) -> tuple[Verdict, float]:
+    def judge(self, signature: Array, *, turned: bool = False) -> tuple[Verdict, float]:
         """Takes the face's next signature, and returns the verdict and the likeness of the running mean."""
         continued = self._running @ signature > CONTINUED_ABOVE * length(self._running)
         self._running = MEMORY * continued * self._running + signature
         plain, mirrored = self._cosines(unit(self._running))
-        if (likeness := max(plain, mirrored)) < STRANGER_BELOW:
+        if (likeness := max(plain, mirrored) + TURN_ALLOWANCE * turned) < STRANGER_BELOW:
             return Verdict.STRANGER, likeness
         return Verdict.MIRRORED if 1 - mirrored < MIRROR_RATIO * (1 - plain) else Verdict.SAME, likeness
 

@@ -129,6 +129,12 @@ def test_a_stranger_who_takes_the_seat_is_not_tracked(tracker, shared, images):
         assert statuses == ["ok"] * 4 + ["other_person"] * 4 + ["ok"] * 4
 
 
+def test_the_same_person_is_known_with_their_head_turned_far(shared):
+    folder, tracker = shared / "data/gaze/glasses-a", Tracker(settings={"face.verify_period_s": 0.01})
+    tracker.calibrate(folder / "calibration")
+    assert "other_person" not in {point.status for point in tracker.track(folder / "test")}
+
+
 def test_anyone_is_tracked_where_the_user_asks_for_that(profile, images):
     stranger = [cv2.copyMakeBorder(image, 40, 40, 400, 400, cv2.BORDER_REPLICATE) for image in images[:3]]
     assert {point.status for point in tracked(Tracker(profile=profile), stranger)} == {"other_person"}
