@@ -1,3 +1,4 @@
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -64,9 +65,12 @@ class Segment(Operator):
     def process(self, eyes: Eyes) -> Segments | Missing:
         inputs = (eyes.crops, facings(eyes.head)) if self._steady else (eyes.crops,)
         scores, points_px, sigmas_px = self._network(*inputs)
-        apart = [(ys[LOWER] - ys[UPPER]) * CROP_MM_PER_PX >= self.min_opening_mm for ys in points_px[..., 1].tolist()]
+        # A head that is turned from the camera shows its eyes foreshortened.
+        _, nod, slant = eyes.head.view_from_head[:, 2].tolist()
+        min_opening_px = self.min_opening_mm * math.sqrt(1 - nod**2) / CROP_MM_PER_PX
+        apart = [ys[LOWER] - ys[UPPER] >= min_opening_px for ys in points_px[..., 1].tolist()]
         irises = scores[:, IRIS] > np.maximum(scores[:, BACKGROUND], scores[:, SCLERA])
-        shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 for iris in irises]
+        shown = [int(np.count_nonzero(iris)) * CROP_MM_PER_PX**2 >= self.min_iris_mm2 * slant for iris in irises]
         totals_px = [sum(eye) for eye in sigmas_px[:, LIMBUS].tolist()]
         clear = [total_px <= HIDDEN_RATIO * min(totals_px) for total_px in totals_px]
         left, right = map(all, zip(apart, shown, clear, eyes.open, strict=True))
