@@ -59,6 +59,7 @@ def main(
     run: Annotated[Path, typer.Argument(help="A folder for the checkpoint and the weights.")],
     minutes: Annotated[float, typer.Option(min=0, help="Of CPU time in all, by which the learning rate falls to 0.")],
     start: Annotated[Path | None, typer.Option(exists=True, help="Weights to train further.")] = None,
+    pace: Annotated[float, typer.Option(min=0, help="A factor on the learning rate. Lower it to keep --start.")] = 1,
     photos: Annotated[Path | None, typer.Option(exists=True, help="For head: from `bench.rig photos`.")] = None,
     batch: Annotated[int, typer.Option(min=1, help="People in a batch, with four frames each.")] = 8,
     buffer_gb: Annotated[float, typer.Option(min=0, help="Memory for samples.")] = 6,
@@ -77,7 +78,7 @@ def main(
     objective, make_batch = recipe(network, start, people, plain_loss=plain_loss)
     with ProcessPoolExecutor(1, initializer=cv2.setNumThreads, initargs=(1,)) as worker:
         draw = partial(ReplayBuffer(folders, make_batch, worker, buffer_gb * 1e9).draw, batch)
-        trainer = Trainer(objective, draw, bfloat16=bfloat16)
+        trainer = Trainer(objective, draw, pace=pace, bfloat16=bfloat16)
         if (checkpoint := run / f"{network}.pt").exists():
             trainer.resume(checkpoint)
         for figure in trainer.run(60 * minutes, CHECKPOINT_PERIOD_S):

@@ -20,17 +20,29 @@ def occlude(rng: np.random.Generator, portrait: Array, mask: Array, middles_px: 
             draw_glare(rng, portrait, rng.normal(middle_px, [14, 8]), PORTRAIT_PX_PER_MM)
     if rng.random() < 0.12:
         _draw_slipped_glasses(rng, portrait, mask, middles_px)
-    for share, down_mm in ((0.1, -rng.uniform(50, 65)), (0.06, rng.uniform(48, 62))):
-        if rng.random() < share:
-            centre_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * np.array([rng.normal(0, 8), down_mm])
-            colour = rng.uniform(0, 230) + rng.uniform(0, 25, 3)
-            draw_oval(portrait, centre_px, PORTRAIT_PX_PER_MM * np.array([160, 70]), rng.normal(0, 12), colour, 1)
-    if rng.random() < 0.03:
+    if rng.random() < 0.1:
+        centre_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * np.array([rng.normal(0, 8), -rng.uniform(50, 65)])
+        draw_oval(portrait, centre_px, PORTRAIT_PX_PER_MM * np.array([160, 70]), rng.normal(0, 12), _cloth(rng), 1)
+    if rng.random() < 0.15:
+        _draw_face_mask(rng, portrait)
+    if rng.random() < 0.08:
         colour = rng.uniform(0, rng.choice([45, 220])) + rng.uniform(0, 15, 3)
-        axes_px, turn_deg = PORTRAIT_PX_PER_MM * rng.uniform([38, 26], [60, 44]), rng.normal(0, 12)
-        for middle_px in middles_px[[[0], [1], [0, 1]][rng.integers(3)]]:
+        axes_px, turn_deg = PORTRAIT_PX_PER_MM * rng.uniform([34, 24], [60, 48]), rng.normal(0, 12)
+        for middle_px in middles_px[[[0], [1], [0, 1]][rng.choice(3, p=[0.45, 0.45, 0.1])]]:
             draw_oval(portrait, middle_px, axes_px, turn_deg, colour, rng.uniform(0.96, 1))
             draw_oval(mask, middle_px, axes_px, turn_deg, np.zeros(1), 1)
+
+
+def _cloth(rng: np.random.Generator) -> Array:
+    return np.asarray(rng.uniform(0, 190) + rng.uniform(0, 65, 3))
+
+
+def _draw_face_mask(rng: np.random.Generator, portrait: Array) -> None:
+    """Covers the nose, which is the best sign of the head's turn, with a cloth that peaks on its bridge."""
+    peak_mm, cheeks_mm = rng.uniform(8, 28), rng.uniform(18, 34)
+    edge_mm = [[-70, 90], [-70, cheeks_mm], [-30, cheeks_mm], [0, peak_mm], [30, cheeks_mm], [70, cheeks_mm], [70, 90]]
+    edge_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * (rng.normal(edge_mm, 2.5) + rng.normal(0, [5, 0]))
+    cv2.fillPoly(portrait, [edge_px.astype("i4")], _cloth(rng).tolist(), cv2.LINE_AA)
 
 
 def _draw_fringe(rng: np.random.Generator, portrait: Array) -> None:
