@@ -54,7 +54,7 @@ OFFSETS, WEIGHTS, DIFFERENCES = slice(2, 6), slice(6, 6 + 2 * CUES), slice(6 + 2
 _weight_sigmas = np.array(list(CUE_SIGMAS.values()))
 _weight_sigmas[CORNER_CUES] *= CORNER_ROOM
 _weight_sigmas[HEAD_CUES] *= HEAD_ROOM
-PRIOR_SIGMAS = np.r_[0.12, 0.05, [0.8] * 4, _weight_sigmas.ravel(), 0.3 * _weight_sigmas.ravel()]
+PRIOR_SIGMAS = np.r_[0.08, 0.05, [0.8] * 4, _weight_sigmas.ravel(), 0.3 * _weight_sigmas.ravel()]
 SOFT = np.arange(len(PRIOR_SIGMAS)) >= WEIGHTS.start
 PRIOR_FILE = FOLDER / "eye_prior.json"
 
