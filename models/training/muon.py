@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-MOMENTUM, WARM_UP_STEPS = 0.95, 100
+MOMENTUM = 0.95
 QUINTIC = 3.4445, -4.775, 2.0315  # iterated, it pushes every singular value towards 1
 
 
@@ -33,16 +33,3 @@ def _orthogonal(matrix: Tensor) -> Tensor:
         quartic = torch.addmm(gram, gram, gram, beta=QUINTIC[1], alpha=QUINTIC[2])
         matrix = torch.addmm(matrix, quartic, matrix, beta=QUINTIC[0])
     return matrix
-
-
-def rate_share(step: int, progress: float) -> float:
-    """Returns the share of the full learning rate, which warms up and then falls evenly to nothing."""
-    return min((step + 1) / WARM_UP_STEPS, 1 - progress)
-
-
-def descend(rates: dict[torch.optim.Optimizer, float], share: float) -> None:
-    """Takes one step of each optimiser, at a share of its rate."""
-    for optimiser, rate in rates.items():
-        optimiser.param_groups[0]["lr"] = rate * share
-        optimiser.step()
-        optimiser.zero_grad()

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from .muon import Muon, descend, rate_share
+from .muon import Muon
 
-MUON_RATE, ADAM_RATE, MAX_GRADIENT_NORM = 0.005, 0.001, 5
+MUON_RATE, ADAM_RATE, MAX_GRADIENT_NORM, WARM_UP_STEPS = 0.005, 0.001, 5, 100
 SNAPSHOTS, SNAPSHOT_DECAY = 100, 0.93  # so the average reaches back over about a seventh of the run
 
 
@@ -53,9 +53,13 @@ class Trainer:
             loss, figure = self._objective(self._draw(), progress)
         loss.backward()
         nn.utils.clip_grad_norm_(self._objective.parameters(), MAX_GRADIENT_NORM)
-        with autocast:
-            descend(self._rates, rate_share(self.step, progress))
         self.step += 1
+        share = min(self.step / WARM_UP_STEPS, 1 - progress)  # the rate warms up, and then falls evenly to nothing
+        for optimiser, rate in self._rates.items():
+            optimiser.param_groups[0]["lr"] = rate * share
+            with autocast:
+                optimiser.step()
+            optimiser.zero_grad()
         return float(figure)
 
     def save(self, path: Path) -> None:

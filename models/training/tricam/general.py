@@ -10,43 +10,47 @@ import torch
 from torch import Tensor, nn
 
 from ...tricam import ABSENT, ADJUSTMENTS, LOOK_ERROR_MM
-from ..muon import Muon, descend, rate_share
+from ..trainer import Trainer
 from .network import EYE_FEATURES, POINT_SCALE_MM, TricamNetwork
 from .personal import AUXILIARY_RATIO, auxiliary_loss, length
 from .samples import Samples, jittered, spoiled
 
 STEPS, PEOPLE_A_STEP, CALIBRATION_SAMPLES = 6000, 8, 13
-UNADAPTED_WEIGHT, TURN_WEIGHT = 0.15, 2
+UNADAPTED_WEIGHT, TURN_WEIGHT, PACE = 0.15, 2, 2
 
 
 def train(network: TricamNetwork, people: Samples, steps: int = STEPS) -> Iterator[float]:
-    """Trains on `people`, which has a row for each, and yields each step's error after calibration in millimetres."""
+    """Trains on `people`, which has a row for each, and gives each step's error after calibration in millimetres."""
     people = Samples.joined([people, people.mirrored()])
-    turn = nn.Linear(EYE_FEATURES, 2)  # a lesson for each image alone, which is far richer than one point for six
-    whole = nn.ModuleList([network, turn]).to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    wide = dict.fromkeys(weight for weight in whole.parameters() if weight.ndim > 1 and min(weight.shape[:2]) >= 16)
-    del wide[network.adjustments.weight]
-    optimisers = {
-        Muon(list(wide), weight_decay=0.03): 0.01,
-        torch.optim.AdamW([weight for weight in whole.parameters() if weight not in wide], fused=True): 0.002,
-    }
-    for step in range(steps):
+
+    def draw() -> Samples:
         batch = _reaimed(people.at(torch.randint(len(people.eyes), (PEOPLE_A_STEP,))))
-        batch = batch.without(torch.rand(*batch.places.shape[:3], 1) < 0.06)
+        return batch.without(torch.rand(*batch.places.shape[:3], 1) < 0.06)
+
+    trainer = Trainer(AdaptedLoss(network), draw, pace=PACE)
+    return (trainer.learn(step / steps) for step in range(steps))
+
+
+class AdaptedLoss(nn.Module):
+    """Gives the network's loss, and its mean error after calibration in millimetres."""
+
+    def __init__(self, network: TricamNetwork) -> None:
+        super().__init__()
+        self.network = network
+        self.turn = nn.Linear(EYE_FEATURES, 2)  # a label for each image alone is far richer than one point for six
+
+    def forward(self, batch: Samples, _progress: float) -> tuple[Tensor, Tensor]:
         flat = Samples(*(part.flatten(0, 1) for part in batch))
-        answer = network(spoiled(jittered(flat.eyes, 0.3), 0.04), flat.places)
+        answer = self.network(spoiled(jittered(flat.eyes, 0.3), 0.04), flat.places)
         residuals_mm = batch.points_mm - answer.point_mm.view_as(batch.points_mm)
         adapted_mm = _after_calibration(residuals_mm, answer.adjustments_mm.unflatten(0, residuals_mm.shape[:2]))
-        turn_errors = length(turn(answer.features).view_as(flat.turns) - flat.turns)
+        turn_errors = length(self.turn(answer.features).view_as(flat.turns) - flat.turns)
         loss = (
             (adapted_mm + UNADAPTED_WEIGHT * length(residuals_mm).mean()) / POINT_SCALE_MM
             + AUXILIARY_RATIO * auxiliary_loss(answer, flat.places)
             + TURN_WEIGHT * (turn_errors * (flat.places[..., 0] > ABSENT)).mean()
         )
-        loss.backward()
-        nn.utils.clip_grad_norm_(whole.parameters(), 1)
-        descend(optimisers, rate_share(step, step / steps))
-        yield float(adapted_mm.detach())
+        return loss, adapted_mm.detach()
 
 
 def _after_calibration(residuals_mm: Tensor, adjustments_mm: Tensor) -> Tensor:
