@@ -36,7 +36,7 @@ def test_the_error_stays_low(shared, tmp_path, graph, name, limit_mm):
     assert ours.raw_mm.mean() == pytest.approx(float(raw_mm), abs=0.051)
     assert np.mean(ours.smoothed_mm <= ours.claimed_mm) >= 0.85
     if "webcam-" not in name:  # there the head moves far from calibration's, which looks like a moved camera
-        assert np.median(ours.claimed_mm) <= 3 * ours.smoothed_mm.mean()
+        assert np.median(ours.claimed_mm) <= 2.5 * ours.smoothed_mm.mean()
 
 
 @pytest.mark.parametrize("name", ["gaze/tablet", "gaze/glasses-a"])
