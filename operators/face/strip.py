@@ -27,7 +27,7 @@ from .square import Square
 WIDTH_MM = STRIP_SIZE_PX[0] * STRIP_MM_PER_PX
 EYES_APART_MM = 2 * EYEBALLS_MM[0, 0].item()
 ORIGIN_MM = np.array([0, -3.0, 6])  # of the head, from the point between the eyes' corners
-SETTLED = 0.06  # of the strip's width
+SETTLED = 0.06, 0.12, math.inf  # of the strip's width, for each reading in turn. Only a jump needs the third.
 
 
 def square_of_strip(landmarks_px: Array) -> Square:
@@ -57,9 +57,12 @@ class Reading(NamedTuple):
 
 
 def read_head(network: Network, frame: Frame, expected: Square) -> Reading:
-    """Reads the head in about that square, and once more if it has turned out to lie elsewhere."""
-    reading = _read(network, frame, expected)
-    return _read(network, frame, reading.square) if reading.square.distance_to(expected) > SETTLED else reading
+    """Reads the head in about that square, and again while it turns out to lie elsewhere."""
+    for settled in SETTLED:
+        if (reading := _read(network, frame, expected)).square.distance_to(expected) <= settled:
+            break
+        expected = reading.square
+    return reading
 
 
 def _read(network: Network, frame: Frame, square: Square) -> Reading:

@@ -46,7 +46,8 @@ def test_the_labels_of_eyes_follow_each_shift_and_mirror(portraits, sharp):
 
 @pytest.mark.parametrize("pattern", ["*.npz", "real/*.npz"])
 def test_the_labels_of_strips_follow_each_shift_and_mirror(portraits, sharp, pattern):
-    batch = make_strip_batch([0], (sorted(portraits.glob(pattern)) * 8)[:24], slip=3)
+    # The shifts must stand well above the error of the mesh, which labels the photos.
+    batch = make_strip_batch([0], (sorted(portraits.glob(pattern)) * 8)[:24], slip=5)
     truth = batch.poses.reshape(-1, 9)
     errors, blind = abs(Network(HEAD_WEIGHTS)(batch.strips.reshape(-1, 48, 64, 3))[0] - truth), truth - truth.mean(0)
     for part in MIDDLE, FACING:
