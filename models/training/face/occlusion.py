@@ -41,7 +41,7 @@ def _draw_face_mask(rng: np.random.Generator, portrait: Array) -> None:
     """Covers the nose, which is the best sign of the head's turn, with a cloth that peaks on its bridge."""
     peak_mm, cheeks_mm = rng.uniform(8, 28), rng.uniform(18, 34)
     edge_mm = [[-70, 90], [-70, cheeks_mm], [-30, cheeks_mm], [0, peak_mm], [30, cheeks_mm], [70, cheeks_mm], [70, 90]]
-    edge_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * (rng.normal(edge_mm, 2.5) + rng.normal(0, [5, 0]))
+    edge_px = PORTRAIT_EYES_PX + PORTRAIT_PX_PER_MM * (rng.normal(np.array(edge_mm), 2.5) + rng.normal(0, [5, 0]))
     cv2.fillPoly(portrait, [edge_px.astype("i4")], _cloth(rng).tolist(), cv2.LINE_AA)
 
 
