@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver import Firefox, FirefoxOptions, FirefoxService
 
 from tests.app.studio.actors import DIAGONAL_IN, GLANCES, SCREEN, Person, follow_dots, live_error_mm, serving
-from tests.support import ROOT, WINDOWS, wait_until
+from tests.support import ROOT, need_linux, wait_until
 
 PROGRAMS = ROOT / ".venv-firefox/bin"
 
@@ -35,8 +35,9 @@ class Page:
 
 @pytest.fixture
 def firefox():
-    if WINDOWS or not (PROGRAMS / "geckodriver").exists():
-        pytest.skip("needs Linux and `make firefox`")
+    need_linux("Firefox")
+    if not (PROGRAMS / "geckodriver").exists():
+        pytest.skip("needs `make firefox`")
     options, (width, height) = FirefoxOptions(), SCREEN.size_px
     options.binary_location = str(PROGRAMS / "FirefoxApp/firefox")
     options.add_argument("-headless")
