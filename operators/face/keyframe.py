@@ -27,7 +27,7 @@ class Keyframe:
     def is_stale(self, now: Reading) -> bool:
         """Tells whether the mesh should look again."""
         first = self._first
-        lids = max(abs(a - b) / max(a, b, 1) for a, b in zip(now.openings_px, first.openings_px, strict=True))
+        lids = max((was - px) / max(was, 1) for px, was in zip(now.openings_px, first.openings_px, strict=True))
         turned = now.head.view_from_head[:, 2] @ first.head.view_from_head[:, 2] < math.cos(MAX_TURN)
         return bool(lids > MAX_LID_SHARE or turned or _thumbnail(now) @ self._thumbnail < MIN_CORRELATION)
 
