@@ -11,7 +11,7 @@ import pytest
 
 from gazepipe import Tracker, graphs
 from gazepipe.pipeline.graph.graph_file import expand
-from tests.support import SAMPLE, SHARED, WINDOWS, need
+from tests.support import ROOT, SAMPLE, SHARED, WINDOWS, need
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
 collect_ignore = [] if WINDOWS else ["test_windows.py"]
@@ -60,6 +60,17 @@ def mesa():
         pytest.importorskip("moderngl").create_standalone_context(backend="egl").release()
     except Exception as error:
         pytest.skip(f"needs Mesa's EGL: {error}")
+
+
+@pytest.fixture(scope="session")
+def render(shared, mesa):
+    """Runs one of the simulator's commands."""
+
+    def render(*arguments):
+        command = [sys.executable, "-m", "bench.rig", *map(str, arguments), "--assets", shared / "rig/assets"]
+        subprocess.run(command, check=True, cwd=ROOT)
+
+    return render
 
 
 @pytest.fixture(scope="session")

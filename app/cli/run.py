@@ -105,9 +105,10 @@ def _with_some_sink(graph: "Graph") -> "Graph":
 
 def _say_where(graph: "Graph", *, told: bool) -> None:
     from ...operators.sinks.server import Server
-    from ...pipeline.publisher import Publisher
 
     if not told and (sink := graph.nodes.get("zeromq")):
+        from ...pipeline.publisher import Publisher
+
         address = sink.parameters.get("address", Publisher.address)
         print(f"Publishing on {address}. `gazepipe listen` shows the points.", file=sys.stderr)
     for node in graph.nodes.values():

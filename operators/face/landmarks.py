@@ -1,6 +1,7 @@
 """Runs MediaPipe's 468-point mesh on one face, cropping as MediaPipe's own graph does."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ from ...models import FOLDER
 from ...models.loader import Network
 from ..geometry import Array
 from .eyes_only import is_eyes_only, shows_eyes, square_of_eyes, upside_down, with_sketch
-from .square import Square
+from .square import Square, settled
 
 MESH_FILE, MESH_PX = "face_mesh.onnx", 192
 RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
-SETTLED = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
+TOLERANCES = (0.06,) * 3  # a face that moved by more than this share of its crop is measured again in a better crop
 ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
 EYES_ONLY_PRESENCE = 5
@@ -34,11 +35,7 @@ class Mesh:
 
     def settle(self, image: Array, square: Square) -> Meshed | None:
         """Returns the face in about that square, or None."""
-        for _ in range(3):
-            if (found := self.run(image, square)) is None or square.distance_to(found.square) < SETTLED:
-                break
-            square = found.square
-        return found
+        return settled(partial(self.run, image), square, TOLERANCES)
 
     def take_up(self, image: Array, square: Square, turns: Sequence[int]) -> Meshed | None:
         """Settles on a new face. If that looks doubtful, it also tries the square at each of these quarter turns."""

@@ -1,7 +1,8 @@
 """A tilted square of a picture, as the face models take one."""
 
 import cmath
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import cv2
 import numpy as np
@@ -63,6 +64,23 @@ class Square(NamedTuple):
         fine_px = fineness * size_px
         crop = cv2.warpAffine(image, picture_from_crop @ crop_from_fine(fineness), (fine_px, fine_px), flags=flags)
         return cv2.resize(crop, (size_px, size_px), interpolation=cv2.INTER_AREA), picture_from_crop
+
+
+class Located(Protocol):
+    @property
+    def square(self) -> Square: ...
+
+
+Found = TypeVar("Found", bound=Located | None)
+
+
+def settled(read: Callable[[Square], Found], expected: Square, tolerances: Sequence[float]) -> Found:
+    """Reads a face in that square, and again where it turns out to lie, until that is within the next tolerance."""
+    for tolerance in tolerances:
+        if (found := read(expected)) is None or found.square.distance_to(expected) <= tolerance:
+            break
+        expected = found.square
+    return found
 
 
 def _rounded(value: complex, step: float) -> complex:

@@ -1,6 +1,7 @@
 """Cuts a face's strip, which models/strip.py describes, and reads the head's pose from it."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -22,12 +23,12 @@ from ...models.warp import cut, placed
 from ..geometry import Array
 from ..geometry.head import EYE_CORNERS, EYEBALLS_MM, FACING_THE_CAMERA, Head, project
 from ..messages import Frame
-from .square import Square
+from .square import Square, settled
 
 WIDTH_MM = STRIP_SIZE_PX[0] * STRIP_MM_PER_PX
 EYES_APART_MM = 2 * EYEBALLS_MM[0, 0].item()
 ORIGIN_MM = np.array([0, -3.0, 6])  # of the head, from the point between the eyes' corners
-SETTLED = 0.06, 0.12, math.inf  # of the strip's width, for each reading in turn. Only a jump needs the third.
+TOLERANCES = 0.06, 0.12, math.inf  # of the strip's width, for each reading in turn. Only a jump needs the third.
 
 
 def square_of_strip(landmarks_px: Array) -> Square:
@@ -57,12 +58,8 @@ class Reading(NamedTuple):
 
 
 def read_head(network: Network, frame: Frame, expected: Square) -> Reading:
-    """Reads the head in about that square, and again while it turns out to lie elsewhere."""
-    for settled in SETTLED:
-        if (reading := _read(network, frame, expected)).square.distance_to(expected) <= settled:
-            break
-        expected = reading.square
-    return reading
+    """Reads the head in about that square."""
+    return settled(partial(_read, network, frame), expected, TOLERANCES)
 
 
 def _read(network: Network, frame: Frame, square: Square) -> Reading:

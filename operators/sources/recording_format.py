@@ -44,12 +44,13 @@ def _lower_keys(mapping: Any) -> Any:
     return {key.lower(): value for key, value in mapping.items()} if isinstance(mapping, dict) else mapping
 
 
+STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 AnyCase = BeforeValidator(_lower_keys)
 Elsewhere = BeforeValidator(lambda given: {"beside_camera": False, **given} if isinstance(given, dict) else given)
 
 
 class Clip(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = STRICT
 
     file: str
     start_s: NonNegativeFloat | None = None  # from the recording's first frame. Without it, it follows the clip before.
@@ -59,7 +60,7 @@ Named = BeforeValidator(lambda given: _lower_keys(given) if isinstance(given, di
 
 
 class Camera(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = STRICT
 
     frames: str | Annotated[list[Annotated[Clip, Named]], Field(min_length=1)]
     fps: PositiveFloat | None = None
@@ -74,7 +75,7 @@ class Camera(BaseModel):
         return [folder / clip.file for clip in self.clips]
 
 
-class Description(BaseModel):
+class Description(BaseModel, defer_build=True):
     surface: Annotated[Surface, AnyCase]
     surfaces: dict[str, Annotated[Surface, AnyCase, Elsewhere]] = {}
     cameras: Annotated[dict[str, Annotated[Camera, AnyCase]], Field(min_length=1)]

@@ -20,15 +20,15 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 
 @pytest.fixture(scope="module")
-def portraits(shared, mesa, tmp_path_factory):
+def portraits(shared, render, tmp_path_factory):
     """Three people whom the shipped weights have never seen. Two wear a photo, and `real` has the photos."""
     folder = tmp_path_factory.mktemp("portraits")
     with zipfile.ZipFile(shared / "training/faces.zip") as archive:
         for name in sorted(name for name in archive.namelist() if name.endswith(".jpg"))[:24]:
             (folder / name.rpartition("/")[2]).write_bytes(archive.read(name))
-    render = [sys.executable, "-m", "bench.rig", "portraits", folder, "--assets", shared / "rig/assets"]
-    subprocess.run([*render, "--photos", folder, "--seed", "90000", "--people", "3"], check=True, cwd=ROOT)
-    subprocess.run([*render[:3], "photos", folder / "real", "--photos", folder], check=True, cwd=ROOT)
+    render("portraits", folder, "--photos", folder, "--seed", 90000, "--people", 3)
+    real = "photos", folder / "real", "--photos", folder
+    subprocess.run([sys.executable, "-m", "bench.rig", *real], check=True, cwd=ROOT)
     return folder
 
 

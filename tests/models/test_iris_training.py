@@ -10,15 +10,13 @@ from gazepipe.models.eye import IRIS
 from gazepipe.models.iris import IRIS_WEIGHTS
 from gazepipe.models.loader import Network
 from gazepipe.models.training.iris.dataset import make_batch
-from tests.support import ROOT
 
 
 @pytest.fixture(scope="module")
-def close_ups(shared, mesa, tmp_path_factory):
+def close_ups(render, tmp_path_factory):
     """Three people whom the shipped weights have never seen."""
     folder = tmp_path_factory.mktemp("close-ups")
-    render = [sys.executable, "-m", "bench.rig", "close-ups", folder, "--assets", shared / "rig/assets"]
-    subprocess.run([*render, "--seed", "90000", "--people", "3"], check=True, cwd=ROOT)
+    render("close-ups", folder, "--seed", 90000, "--people", 3)
     return folder
 
 

@@ -1,6 +1,4 @@
 import csv
-import subprocess
-import sys
 from itertools import islice
 
 import cv2
@@ -12,7 +10,7 @@ from gazepipe.models.eye import CROP_MM_PER_PX, CROP_SIZE_PX, IRIS, LIMBUS, PATC
 from gazepipe.models.loader import Network
 from gazepipe.operators.geometry import length
 from gazepipe.operators.iris.segment import Segment
-from tests.support import ROOT, gazepipe, mean_error_mm
+from tests.support import gazepipe, mean_error_mm
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +19,10 @@ def torch():
 
 
 @pytest.fixture(scope="module")
-def eyes(shared, mesa, tmp_path_factory):
+def eyes(render, tmp_path_factory):
     """Two people whom the shipped weights have never seen."""
     folder = tmp_path_factory.mktemp("eyes")
-    render = [sys.executable, "-m", "bench.rig", "patches", folder, "--assets", shared / "rig/assets"]
-    subprocess.run([*render, "--seed", "90000", "--people", "2"], check=True, cwd=ROOT, capture_output=True)
+    render("patches", folder, "--seed", 90000, "--people", 2)
     return folder
 
 
