@@ -72,10 +72,10 @@ class Track:
             self._reading = read_head(self._carrier.network, frame, before.square.moved(step_px))
             step_px = self._reading.square.centre_px - before.square.centre_px
         self.square, self._frames_left = self.square.moved(step_px), self._frames_left - 1
-        if self._reading:
-            self.landmarks_px = self._keyframe.landmarks_px(self._reading)
-        if not (self._reading and self._frames_left) or self._keyframe.is_stale(self._reading):
-            expected = square_around(self.landmarks_px) if self._reading else self.square
+        if sure := self._reading if self._reading and self._reading.is_sure else None:
+            self.landmarks_px = self._keyframe.landmarks_px(sure)
+        if not (sure and self._frames_left) or self._keyframe.is_stale(sure):
+            expected = square_around(self.landmarks_px) if sure else self.square
             if not (found := self._mesh.settle(frame.image, expected)):
                 return False
             self._take(frame, found)

@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
+from gazepipe.models.strip import STRIP_MM_PER_PX
 from gazepipe.operators.face.blink import LANDMARKS, Blink
 from gazepipe.operators.face.eye_crop import EyeCrop
 from gazepipe.operators.face.landmarks import Mesh
@@ -102,16 +103,29 @@ def test_a_bystander_is_not_taken_for_a_hidden_face_but_a_face_that_jumped_is_fo
     assert faces_in(np.copyto(reused, image) or reused for image in (alone, hidden))[1].head.centre_px[0] < 300
 
 
-def test_a_carried_mesh_stays_near_the_mesh_itself_and_saves_most_runs(monkeypatch):
-    frames, runs, settle = sample_frames(count=48), [], Mesh.settle
-    exact = faces_in(frames, mesh_every=1)
-    monkeypatch.setattr(Mesh, "settle", lambda *arguments: runs.append(1) or settle(*arguments))
-    gaps_mm = [
+def carrying_errors_mm(frames):
+    """How far each frame's landmarks lie from those of a mesh that runs on every frame."""
+    return [
         np.hypot(*(ours.landmarks_px - theirs.landmarks_px).T[:2]).mean() / theirs.head.px_per_mm
-        for ours, theirs in zip(faces_in(frames), exact, strict=True)
+        for ours, theirs in zip(faces_in(frames), faces_in(frames, mesh_every=1), strict=True)
     ]
-    assert np.mean(gaps_mm) < 1.75  # a pixel of the strip
-    assert len(runs) < len(frames) / 6
+
+
+def test_a_carried_mesh_stays_near_the_mesh_itself():
+    assert np.mean(carrying_errors_mm(sample_frames(count=48))) < STRIP_MM_PER_PX
+
+
+def test_the_mesh_runs_on_few_frames(monkeypatch):
+    frames, runs, run = sample_frames(count=96), [], Mesh.run
+    monkeypatch.setattr(Mesh, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    faces_in(frames)
+    assert len(runs) < len(frames) / 10
+
+
+def test_the_mesh_is_not_carried_by_a_head_network_that_is_unsure(shared):
+    """This person's head is bent so far that the rims of their glasses hide the brows."""
+    frames = [cv2.imread(path) for path in sorted((shared / "data/gaze/glasses-a/test").glob("*/*.jpg"))[60:100]]
+    assert np.median(carrying_errors_mm(frames)) < STRIP_MM_PER_PX
 
 
 @pytest.mark.parametrize("quarters", [0, 1])
