@@ -12,6 +12,7 @@ from .strip import Reading
 THUMBNAIL_PX = 16, 12
 # Past any of these, the face has changed too much: it has turned, blinked, been covered or gone.
 MAX_TURN, MAX_LID_SHARE, MIN_CORRELATION = math.radians(20), 0.25, 0.7
+MAX_SIGMA_MM = 1  # past it, the head network is too unsure of the eyes' place. In clear view it has under half of this.
 
 
 class Keyframe:
@@ -27,9 +28,10 @@ class Keyframe:
     def is_stale(self, now: Reading) -> bool:
         """Tells whether the mesh should look again."""
         first = self._first
-        lids = max((was - px) / max(was, 1) for px, was in zip(now.openings_px, first.openings_px, strict=True))
+        lids = max(abs(a - b) / max(a, b, 1) for a, b in zip(now.openings_px, first.openings_px, strict=True))
         turned = now.head.view_from_head[:, 2] @ first.head.view_from_head[:, 2] < math.cos(MAX_TURN)
-        return bool(lids > MAX_LID_SHARE or turned or _thumbnail(now) @ self._thumbnail < MIN_CORRELATION)
+        changed = lids > MAX_LID_SHARE or turned or _thumbnail(now) @ self._thumbnail < MIN_CORRELATION
+        return bool(changed or now.sigma_mm > MAX_SIGMA_MM)
 
     def landmarks_px(self, now: Reading) -> Array:
         head, middle_px = now.head, now.square.centre_px

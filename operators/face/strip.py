@@ -28,7 +28,6 @@ from .square import Square, settled
 WIDTH_MM = STRIP_SIZE_PX[0] * STRIP_MM_PER_PX
 EYES_APART_MM = 2 * EYEBALLS_MM[0, 0].item()
 ORIGIN_MM = np.array([0, -3.0, 6])  # of the head, from the point between the eyes' corners
-MAX_SIGMA_MM = 1  # of the point between the eyes. That of a face in clear view is under half of this.
 TOLERANCES = 0.06, 0.12, math.inf  # of the strip's width, for each reading in turn. Only a jump needs the third.
 
 
@@ -54,7 +53,7 @@ class Reading(NamedTuple):
 
     head: Head
     square: Square  # where the strip should have been
-    is_sure: bool  # enough to stand in for the mesh
+    sigma_mm: float  # of the point between the eyes
     openings_px: list[float]
     strip: Array
 
@@ -78,4 +77,4 @@ def _read(network: Network, frame: Frame, square: Square) -> Reading:
     centre_px = view_from_head[:2] @ ORIGIN_MM * px_per_mm + (middle_px.real, middle_px.imag)
     head = Head(frame.lens, view_from_head, centre_px, px_per_mm)
     square = Square(middle_px, line_mm / abs(line_mm) * px_per_mm * WIDTH_MM)
-    return Reading(head, square, math.hypot(*sigmas[MIDDLE]) * STRIP_MM_PER_PX < MAX_SIGMA_MM, pose[OPENINGS], strip)
+    return Reading(head, square, math.hypot(*sigmas[MIDDLE]) * STRIP_MM_PER_PX, pose[OPENINGS], strip)

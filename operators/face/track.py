@@ -12,7 +12,7 @@ from ..messages import Frame
 from .blink import LANDMARKS
 from .eyes_only import is_eyes_only
 from .keyframe import Keyframe
-from .landmarks import Mesh, Meshed, square_around
+from .landmarks import Mesh, Meshed
 from .square import Square
 from .strip import Reading, read_head, square_of_strip
 
@@ -72,13 +72,12 @@ class Track:
             self._reading = read_head(self._carrier.network, frame, before.square.moved(step_px))
             step_px = self._reading.square.centre_px - before.square.centre_px
         self.square, self._frames_left = self.square.moved(step_px), self._frames_left - 1
-        if sure := self._reading if self._reading and self._reading.is_sure else None:
-            self.landmarks_px = self._keyframe.landmarks_px(sure)
-        if not (sure and self._frames_left) or self._keyframe.is_stale(sure):
-            expected = square_around(self.landmarks_px) if sure else self.square
-            if not (found := self._mesh.settle(frame.image, expected)):
-                return False
+        if self._reading and self._frames_left and not self._keyframe.is_stale(self._reading):
+            self.landmarks_px = self._keyframe.landmarks_px(self._reading)
+        elif found := self._mesh.settle(frame.image, self.square):
             self._take(frame, found)
+        else:
+            return False
         self._step_px = self.square.centre_px - last_px
         return True
 

@@ -24,7 +24,7 @@ MIN_OPEN_SHARE = 0.1  # of calibration's frames, for an eye to count as calibrat
 LEAST_GAP = 2.4  # what the noise alone parts the eyes by, however well a short calibration was fitted
 # From simulated people: the radius that holds nine errors in ten, and the head turn that adds as much again.
 # That turn grows with the sway that calibration saw.
-ERROR_PER_NOISE, MIN_TURN_SCALE_DEG, TURN_PER_SWAY = 3.2, 3, 2.6
+ERROR_PER_NOISE, MIN_TURN_SCALE_DEG, TURN_PER_SWAY = 3.1, 3, 2.6
 # The fewest places that cost nothing, and the parameters for each axis that places must fix.
 NOMINAL_PLACES, FITTED = 9, 10
 

@@ -119,7 +119,7 @@ def test_the_mesh_runs_on_few_frames(monkeypatch):
     frames, runs, run = sample_frames(count=96), [], Mesh.run
     monkeypatch.setattr(Mesh, "run", lambda *arguments: runs.append(1) or run(*arguments))
     faces_in(frames)
-    assert len(runs) < len(frames) / 10
+    assert len(runs) < len(frames) / 6
 
 
 def test_the_mesh_is_not_carried_by_a_head_network_that_is_unsure(shared):
