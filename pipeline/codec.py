@@ -1,7 +1,7 @@
 """Turns typed values into plain data and back. The reader names the type, so data never chooses what code runs."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -38,6 +38,7 @@ def from_plain(kind: Any, data: Any) -> Any:
     return adapter_for(kind).validate_python((data,))[0]
 
 
+@lru_cache(32)
 def numeric_dtype(name: str) -> np.dtype[Any]:
     if not re.fullmatch(r"[<>|=]?[a-z?]+\d*", name):  # numpy would evaluate a shape in it
         raise ValueError(f"{name!r} is not a type of number")
