@@ -24,7 +24,7 @@ from .processes import OFFLINE
 
 PEERS, PROGRAMS = Path(__file__).parents[1] / "peers", Path(__file__).parents[2] / ".venv-transports" / "bin"
 FRAME_BYTES = 1920 * 1080 * 3
-HOPS, WARM_UP, PERIOD_MS, ROUNDS = 150, 50, 10, 3
+HOPS, WARM_UP, PERIOD_MS, ROUNDS = 150, 50, 10, 7
 # dora-rs locks its shared memory, which only the real root may do past a few megabytes.
 AS_ROOT = [each for each in OFFLINE if each != "--map-root-user"]
 DORA_POOL = "DORA_NODE_SHM_POOL_SIZE=67108864"  # its default holds only one frame, which makes it twenty times slower

@@ -35,7 +35,7 @@ from .targets import print_verdicts
 ROOT = Path(__file__).parents[2]
 PEER = ROOT / ".venv-peers/bin/python", ROOT / "bench/peers/eyetrax_time.py"
 RELEASED = ROOT / ".venv-released/bin/gazepipe"
-ROUNDS, WARM_UP, SHORT_FRAMES, LIVE_FRAMES, LONG_FRAMES = 3, 10, 180, 300, 1800
+ROUNDS, WARM_UP, SHORT_FRAMES, LIVE_FRAMES, LONG_FRAMES = 7, 10, 180, 300, 1800
 OTHER_ROWS_PX = 480, 1080, 2160
 GRAPHS = {"webcam": "webcam-a", "asgaze": "phone", "multiview": "tricam", "tricam": "tricam"}  # and each one's set
 WITH_TARGETS, WITHOUT = ("graphs", "sources", "live", "start", "hops"), ("sizes", "decoding", "commands")
@@ -90,10 +90,12 @@ class Bench:
         frames, first = {name: frames_of(video) for name, video in videos.items()}, next(iter(videos))
         rounds = [(*self.frame_s(graph, frames.get("main", frames)), peer_s(videos[first])) for _ in range(ROUNDS)]
         ours_s, theirs_s = median(each[0] for each in rounds), median(each[2] for each in rounds)
+        ratios = [each[0] / each[2] for each in rounds]  # a shared machine's pace drifts from round to round
         self.operators_ms.setdefault(graph, rounds[-1][1])
         size = f"{len(videos)} of " * (len(videos) > 1) + "{1}x{0}".format(*frames[first][0].shape)
-        print_row(f"`{graph}`", size, f"{ours_s * 1000:.2f}", f"{theirs_s * 1000:.1f}", f"{ours_s / theirs_s:.2f}")
-        return ours_s / theirs_s
+        in_e = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print_row(f"`{graph}`", size, f"{ours_s * 1000:.2f}", f"{theirs_s * 1000:.1f}", in_e)
+        return median(ratios)
 
     def graphs(self) -> None:
         print_header("Graph", "Frames", "CPU, ms", "E, ms", "In E")
@@ -170,7 +172,7 @@ class Bench:
             run = "run", "webcam", "--profile", profile, "--input", self.clip(SHORT_FRAMES)
             return processes.first_row_s(self.scratch / "first.csv", *run, command=command)
 
-        rounds = [(first_s(processes.COMMAND, self.profile("webcam")), first_s(RELEASED, old)) for _ in range(7)]
+        rounds = [(first_s(processes.COMMAND, self.profile("webcam")), first_s(RELEASED, old)) for _ in range(ROUNDS)]
         for name, times_s in zip(("This one", "0.2.0"), zip(*rounds, strict=True), strict=True):
             print_row(name, f"{median(times_s):.2f}")
         self.figures["first point"] = median(ours_s / theirs_s for ours_s, theirs_s in rounds)
