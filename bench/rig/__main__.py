@@ -17,7 +17,7 @@ from . import scenes
 from .close_ups import write_close_ups
 from .patches import render_patches
 from .photo_portraits import write_photo_portraits
-from .portraits import Views, write_portraits
+from .portraits import USUAL, WIDE, write_portraits
 from .recordings import FPS, Conditions, Sitting, render_sittings
 from .trials import TRIALS
 from .tricam_samples import SEATS_DEG, Session, in_parts, render_sessions
@@ -55,10 +55,10 @@ def portraits(
     photos: Photos,
     seed: TrainingSeed = FIRST_TRAINING_SEED,
     people: People = 1000,
-    views: Annotated[Views, typer.Option(help="Wide turns heads up to 50 degrees. Steep is from below.")] = Views.USUAL,
+    wide: Annotated[bool, typer.Option(help="Turns heads up to 50 degrees from the camera.")] = False,
 ) -> None:
     """Writes what the networks for eyes, heads and signatures train on. A run that was stopped goes on where it was."""
-    write_portraits(assets, photos, range(seed, seed + people), folder, views)
+    write_portraits(assets, photos, range(seed, seed + people), folder, WIDE if wide else USUAL)
 
 
 @app.command()

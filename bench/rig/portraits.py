@@ -1,9 +1,9 @@
 """Renders the portraits that the face network trains on."""
 
 from collections.abc import Iterator
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +12,7 @@ from gazepipe.models.training.portraits import Portrait, write_person
 
 from .arrays import Array
 from .glasses import Glasses
-from .patches import (
-    CORNER_LANDMARKS,
-    LOWER_LID,
-    UPPER_LID,
-    from_the_eyes,
-    photographed,
-    random_light,
-    random_look,
-    steep_bearing_rad,
-    steep_gaze_rad,
-)
+from .patches import CORNER_LANDMARKS, LOWER_LID, UPPER_LID, from_the_eyes, photographed, random_light, random_look
 from .person import Person, Skin
 from .photos import Photo, is_held_out
 from .pose import Pose
@@ -34,25 +24,27 @@ POSES_A_PERSON, POSES_A_LIGHT, VIEWS_A_POSE = 8, 4, 2
 STOCK_SKIN_EVERY = 3  # the other people wear a photo
 
 
-class Views(StrEnum):
-    """These are the places from which a set of portraits is seen."""
+class Spread(NamedTuple):
+    """Holds how far the views of a set of portraits stray from the front."""
 
-    USUAL = "usual"
-    WIDE = "wide"  # a head that follows the gaze turns far and nods, and its glasses' rims then cross the eyes
-    STEEP = "steep"  # a camera under a wide, near surface
-
-
-GLASSES_SHARES = {Views.USUAL: 0.35, Views.WIDE: 0.5, Views.STEEP: 0.5}
+    bearing_deg: tuple[int, int]  # the mean of the camera's yaw and pitch, from the head
+    bearing_sigmas_deg: tuple[int, int]
+    max_bearing_rad: float
+    glasses_share: float
 
 
-def write_portraits(assets: Path, photos: Path, seeds: range, folder: Path, views: Views) -> None:
+# A head that follows the gaze turns far and nods, and its glasses' rims then cross the eyes.
+USUAL, WIDE = Spread((0, 2), (14, 13), 0.75, 0.35), Spread((0, 9), (27, 20), 0.9, 0.5)
+
+
+def write_portraits(assets: Path, photos: Path, seeds: range, folder: Path, spread: Spread) -> None:
     """Writes a file for each simulated person. Files that are there already are kept."""
     paths = [path for path in sorted(photos.glob("*.jpg")) if not is_held_out(path)]
     folder.mkdir(parents=True, exist_ok=True)
-    list(in_parallel(partial(_write_person, assets, paths, folder, views), seeds))
+    list(in_parallel(partial(_write_person, assets, paths, folder, spread), seeds))
 
 
-def _write_person(assets_folder: Path, photos: list[Path], folder: Path, views: Views, seed: int) -> None:
+def _write_person(assets_folder: Path, photos: list[Path], folder: Path, spread: Spread, seed: int) -> None:
     if (file := folder / f"{seed}.npz").exists():
         return
     (renderer, assets, rooms), rng = equipment(assets_folder), np.random.default_rng([seed, 5])
@@ -66,35 +58,27 @@ def _write_person(assets_folder: Path, photos: list[Path], folder: Path, views: 
     if skin:  # a photo has its own shine, wet margins, liner and make-up
         person.skin_gloss *= 0.5
         person.paint *= [rng.uniform(0, 0.7), rng.uniform(0.3, 1), 1, 0]
-    write_person(file, list(_portraits(renderer, person, rooms, views, rng)))
+    write_person(file, list(_portraits(renderer, person, rooms, spread, rng)))
 
 
 def _portraits(
-    renderer: Renderer, person: Person, rooms: list[Array], views: Views, rng: np.random.Generator
+    renderer: Renderer, person: Person, rooms: list[Array], spread: Spread, rng: np.random.Generator
 ) -> Iterator[Portrait]:
-    glasses = Glasses(person, rng) if rng.random() < GLASSES_SHARES[views] else None
+    glasses = Glasses(person, rng) if rng.random() < spread.glasses_share else None
     for index in range(POSES_A_PERSON):
         if index % POSES_A_LIGHT == 0:
             light = random_light(rng, rooms, side_lamp_share=0.2)
         posture, gaze_rad = random_look(rng, turn_sigmas_deg=(14, 9, 4), blink_share=0.07)
-        if views is Views.STEEP:
-            gaze_rad = steep_gaze_rad(rng)
         pose = Pose(person, posture, posture.to_world(from_the_eyes(gaze_rad, rng.uniform(350, 900))))
         renderer.stage(pose, light, around_eyes_mm=100)
         for _ in range(VIEWS_A_POSE):
-            bearing_rad = _bearing_rad(views, gaze_rad, rng)
+            # The camera stands near what is looked at, and most often above it.
+            bearing_rad = np.radians(rng.normal(spread.bearing_deg, spread.bearing_sigmas_deg)) + 0.5 * gaze_rad
+            bearing_rad = bearing_rad.clip(-spread.max_bearing_rad, spread.max_bearing_rad)
             view = _framed(pose, posture.to_world(from_the_eyes(bearing_rad, rng.uniform(300, 900))))
             image, mask = photographed(renderer, pose, light, view, glasses, rng)
             facing = view.camera_from_world[:2] @ posture.world_from_head[:, 2]
             yield Portrait(image, mask, _points_px(pose, view, glasses), facing)
-
-
-def _bearing_rad(views: Views, gaze_rad: Array, rng: np.random.Generator) -> Array:
-    """Returns the camera's yaw and pitch from the head. A webcam is near what is looked at, and most often above it."""
-    if views is Views.STEEP:
-        return steep_bearing_rad(rng)
-    mean_deg, sigmas_deg, limit_rad = ((0, 9), (27, 20), 0.9) if views is Views.WIDE else ((0, 2), (14, 13), 0.75)
-    return np.asarray(np.clip(np.radians(rng.normal(mean_deg, sigmas_deg)) + 0.5 * gaze_rad, -limit_rad, limit_rad))
 
 
 def _framed(pose: Pose, camera_mm: Array) -> View:
