@@ -15,7 +15,7 @@ from .messages import ControlMessage
 from .transport import Layout
 
 STARTING_S, STOPPING_S = 90, 6
-MAX_RESTARTS, RECOVERED_S = 5, 60  # restarts count up until the run has gone this long without one
+MAX_RESTARTS, RECOVERED_S = 5, 10  # a process that fails after working for this long starts the count again
 log = logging.getLogger("gazepipe")
 
 
@@ -26,6 +26,7 @@ class Worker:
         self.ready, self._timeout_s = False, layout.timeout_s
         self._last_seen_s = self._started_s = perf_counter()
         self._busy: tuple[str, float] = ("", 0)
+        self._ready_s = math.inf
         self._process = start_module(f"{__package__}.worker", process, pass_fds=list(layout.arenas.values()))
         self.token = secrets.token_hex(8)  # tells its heartbeats from those of an earlier process of the same name
         identity = {"process": process, "token": self.token}
@@ -41,6 +42,13 @@ class Worker:
 
     def on_heartbeat(self, message: ControlMessage) -> None:
         self._last_seen_s, self.ready, self._busy = perf_counter(), message["ready"], message["busy"]
+        if self.ready:
+            self._ready_s = min(self._ready_s, self._last_seen_s)
+
+    @property
+    def has_recovered(self) -> bool:
+        """Tells whether it has worked for long enough, without its start and any time for which it was stuck."""
+        return self._last_seen_s - self._busy[1] - self._ready_s > RECOVERED_S
 
     def fault(self) -> str | None:
         """Returns what is wrong with the process, if anything."""
@@ -78,7 +86,7 @@ class WorkerPool:
             stage.process for stage in layout.plan.stages.values() if stage.host == host and stage.nodes
         )
         self._workers: dict[str, Worker] = {}
-        self._restarts, self._restarted_s = 0, -math.inf
+        self._restarts = 0
 
     @property
     def ready(self) -> bool:
@@ -102,8 +110,7 @@ class WorkerPool:
             self._workers[process].end(0)
             if not live:
                 raise RunError(f"{message} Run without --placement to see why, or raise the placement's timeout_s.")
-            self._restarts = 1 + self._restarts * (perf_counter() - self._restarted_s < RECOVERED_S)
-            self._restarted_s = perf_counter()
+            self._restarts = 1 if self._workers[process].has_recovered else self._restarts + 1
             if self._restarts > MAX_RESTARTS:
                 raise RunError(f"{message} Processes have failed {self._restarts} times in a row, so the run ends.")
             log.warning("%s Starting it again.", message)

@@ -1,5 +1,6 @@
 import os
 import socket
+import time
 from contextlib import closing
 from itertools import islice, pairwise
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from gazepipe import RunError
 from gazepipe.pipeline import Missing
-from gazepipe.pipeline.distributed import runtime
+from gazepipe.pipeline.distributed import runtime, worker_pool
 from gazepipe.pipeline.distributed.placement import Placement
 from gazepipe.pipeline.distributed.runtime import run_placed
 from gazepipe.pipeline.distributed.transport import local_addresses
@@ -78,11 +79,30 @@ def test_sources_in_two_processes_meet_again_after_either_is_killed(load):
             assert any(isinstance(answer, int) for answer in islice(answers, 1000))
 
 
+@pytest.mark.parametrize("how", ["die", "hang"])
 @RESTARTS
-def test_a_worker_that_keeps_dying_ends_a_live_run(load):
-    graph = load("nodes:\n  tick: {op: toy:Ticker}\n  fail: {op: toy:Fail, in: tick, how: die}")
+def test_a_worker_that_keeps_failing_ends_a_live_run(load, monkeypatch, how):
+    if how == "hang":
+        monkeypatch.setattr(worker_pool, "RECOVERED_S", 0.9 * IMPATIENT.timeout_s)  # time spent stuck is not work
+    graph = load(f"nodes:\n  tick: {{op: toy:Ticker}}\n  fail: {{op: toy:Fail, in: tick, how: {how}}}")
     with pytest.raises(RunError, match="6 times in a row"):
         list(run_placed(graph, IMPATIENT))
+
+
+@RESTARTS
+def test_a_worker_that_works_between_its_faults_is_restarted_each_time(load, monkeypatch):
+    monkeypatch.setattr(worker_pool, "MAX_RESTARTS", 1)
+    monkeypatch.setattr(worker_pool, "RECOVERED_S", 0.1)
+    graph = load("nodes:\n  tick: {op: toy:Ticker}\n  add: {op: toy:Add, in: tick}")
+    with closing(run_placed(graph, Placement())) as running:
+        answers = (packet.values["add"] for packet in running)
+        for _ in range(3):
+            assert any(isinstance(answer, int) for answer in islice(answers, 1000))
+            until_s = time.monotonic() + 1.5
+            while time.monotonic() < until_s:
+                next(answers)
+            kill_worker(os.getpid(), "add")
+            assert Missing("interrupted") in islice(answers, 3000)
 
 
 def test_a_stage_that_cannot_listen_says_so_at_once(load, monkeypatch):
