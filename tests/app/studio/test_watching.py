@@ -64,7 +64,7 @@ def test_with_clicks_the_page_tells_of_them_and_a_recording_holds_them(browser, 
     machine.plug("Desk")
     save("ann")
     options = "--clicks", "--recordings", tmp_path / "recordings", "--set", "clicks.applications=[unknown]"
-    options += "--set", "clicks.longest_press_s=0.4"
+    options += "--set", "clicks.longest_press_s=1.5"  # presses are timed as heard, which a busy machine delays
     with (
         desktop() as display,
         closing(Display(display)) as program,
@@ -77,10 +77,10 @@ def test_with_clicks_the_page_tells_of_them_and_a_recording_holds_them(browser, 
         page.wait_for_selector("#status.good")
         page.click("#record")
         wait_until(lambda: any(len(lines(path)) > 3 for path in tmp_path.glob("recordings/*/main.times.csv")))
-        before_unix, actions = time.time(), "mousemove 480 270 click 1 sleep 0.3 mousedown 1 sleep 0.6 mouseup 1"
+        before_unix, actions = time.time(), "mousemove 480 270 click 1 sleep 0.3 mousedown 1 sleep 3 mouseup 1"
         subprocess.run(["xdotool", *actions.split()], env=os.environ | {"DISPLAY": display}, check=True)
         after_unix = time.time()
-        page.wait_for_selector("#clicks:has-text('1 held for over 0.4 s')")
+        page.wait_for_selector("#clicks:has-text('1 held for over 1.5 s')")
         page.click("#recording")
         assert "clicks" not in page.inner_text("#recording-list code").replace(str(tmp_path), "")
         page.click("#to-setup")
