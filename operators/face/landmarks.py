@@ -13,7 +13,7 @@ from .square import Square, settled
 
 MESH_FILE, MESH_PX = "face_mesh.onnx", 192
 RIGHT_OUTER_CORNER, LEFT_OUTER_CORNER = 33, 263
-TOLERANCES = (0.06,) * 3  # a face that moved by more than this share of its crop is measured again in a better crop
+TOLERANCE = 0.06  # a face that moved by more than this share of its crop is measured again in a better crop
 ALIASING_PX = 500  # in a larger square single samples alias, and the mesh then wanders with its crop
 UPRIGHT_PRESENCE = 10  # a face scores about 20, but the mesh also gives up to 7 to one that is upside down
 EYES_ONLY_PRESENCE = 5
@@ -35,7 +35,7 @@ class Mesh:
 
     def settle(self, image: Array, square: Square) -> Meshed | None:
         """Returns the face in about that square, or None."""
-        return settled(partial(self.run, image), square, TOLERANCES)
+        return settled(partial(self.run, image), square, (TOLERANCE,) * 3)
 
     def take_up(self, image: Array, square: Square, turns: Sequence[int]) -> Meshed | None:
         """Settles on a new face. If that looks doubtful, it also tries the square at each of these quarter turns."""

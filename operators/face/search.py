@@ -13,7 +13,6 @@ from .square import Square
 
 SMALLEST_TILE_PX, MAX_LEVELS = 320, 3  # a smaller tile would find only faces whose eyes cannot be read
 TILE_STEP = 0.75  # of a tile, so that a face too small for the next larger tiles is whole in one of these
-AROUND_FACE = 2  # the view of a place where a face was, over that face's square
 # How often a view is due in a picture that does not change.
 NEAR_HZ, LEVELS_HZ, EYES_ONLY_HZ, TURNED_SHARE = 6, (4, 1, 0.5, 0.5), 0.2, 0.12
 CHANGE_S, CHANGE_LEVELS = 2, 10  # a change of so many grey levels counts as so long a wait
@@ -88,7 +87,7 @@ class Search:
 
 
 def _near(face: Square) -> list[View]:
-    return [View(Square(face.centre_px, AROUND_FACE * face.side_px), NEAR_HZ), View(face, NEAR_HZ / 2, is_guess=True)]
+    return [View(face.surroundings, NEAR_HZ), View(face, NEAR_HZ / 2, is_guess=True)]
 
 
 def _tiles(size_px: tuple[int, int]) -> Iterator[tuple[Square, float]]:

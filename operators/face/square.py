@@ -28,6 +28,15 @@ class Square(NamedTuple):
     def quarter_turns(self) -> int:
         return round(cmath.phase(self.side_px) / (cmath.pi / 2))
 
+    @property
+    def surroundings(self) -> "Square":
+        """Returns the view in which to look for a face that was in this square."""
+        return Square(self.centre_px, 2 * self.side_px)
+
+    def holds(self, other: "Square") -> bool:
+        """Tells whether the other's middle lies within the circle that fits in this square."""
+        return abs(self.centre_px - other.centre_px) < abs(self.side_px) / 2
+
     def overlaps(self, other: "Square") -> bool:
         """Tells whether two faces' squares are near enough to be of one face."""
         return abs(self.centre_px - other.centre_px) < OVERLAP * (abs(self.side_px) + abs(other.side_px))

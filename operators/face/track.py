@@ -10,14 +10,18 @@ from ..geometry.camera import Lens
 from ..geometry.head import Head, locate_head
 from ..messages import Frame
 from .blink import LANDMARKS
+from .detector import Detector
 from .eyes_only import is_eyes_only
 from .keyframe import Keyframe
-from .landmarks import Mesh, Meshed
+from .landmarks import TOLERANCE, Mesh, Meshed
 from .square import Square
 from .strip import Reading, read_head, square_of_strip
 
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
 MAX_DISAGREEMENT = 0.25  # with the mesh, in the strip's width. Past it, the head network has not made out this face.
+# After a jump the mesh may settle on a forehead, and be as sure as ever. So the detector checks it when it ends this
+# share of its square from where the face was expected, or when the head network is this unsure.
+JUMP, JUMP_OF_MESH_ALONE, LOST_SIGMA_MM = 0.2, 0.025, 2.5
 # The head network may miss the end of a blink, so a mesh is not carried while a lid is below this share of its widest.
 NARROWED, WIDEST_DECAY = 0.7, 0.995
 UPPER_LIDS, LOWER_LIDS = LANDMARKS[:, 1], LANDMARKS[:, 4]
@@ -39,8 +43,10 @@ class Track:
     square: Square
     _keyframe: Keyframe  # while there is a reading
 
-    def __init__(self, mesh: Mesh, carrier: Carrier | None, frame: Frame, found: Meshed, t: float) -> None:
-        self._mesh, self._carrier, self._step_px = mesh, carrier, 0j
+    def __init__(
+        self, mesh: Mesh, detector: Detector, carrier: Carrier | None, frame: Frame, found: Meshed, t: float
+    ) -> None:
+        self._mesh, self._detector, self._carrier, self._step_px = mesh, detector, carrier, 0j
         self._reading: Reading | None = None
         self._frames_left = 0  # until the mesh must run
         self._widest_mm = np.zeros(2)  # of each eye's recent openings
@@ -74,12 +80,29 @@ class Track:
         self.square, self._frames_left = self.square.moved(step_px), self._frames_left - 1
         if self._reading and self._frames_left and not self._keyframe.is_stale(self._reading):
             self.landmarks_px = self._keyframe.landmarks_px(self._reading)
-        elif found := self._mesh.settle(frame.image, self.square):
-            self._take(frame, found)
-        else:
+        elif not (found := self._mesh.settle(frame.image, self.square)):
             return False
+        elif self._may_have_jumped(found) and (detected := self._detect(frame.image, found)):
+            if not self.square.holds(detected.square):
+                return False  # it may be a bystander, which the search can tell
+            self._take(frame, detected)
+            last_px = self.square.centre_px  # a jump does not go on
+        else:
+            self._take(frame, found)
         self._step_px = self.square.centre_px - last_px
         return True
+
+    def _may_have_jumped(self, found: Meshed) -> bool:
+        distance = found.square.distance_to(self.square)
+        if self._reading is None:
+            return distance > JUMP_OF_MESH_ALONE
+        return distance > JUMP or self._reading.sigma_mm > LOST_SIGMA_MM
+
+    def _detect(self, image: Array, found: Meshed) -> Meshed | None:
+        """Returns the nearest face that the detector sees, unless that is the one which the mesh has found."""
+        faces = self._detector.faces_in(image, self.square.surroundings)
+        nearest = self._mesh.settle(image, min(faces, key=self.square.distance_to)) if faces else None
+        return nearest if nearest and nearest.square.distance_to(found.square) > TOLERANCE else None
 
     def _take(self, frame: Frame, found: Meshed) -> None:
         self.landmarks_px, self.square = found.landmarks_px, found.square

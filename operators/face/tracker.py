@@ -144,7 +144,7 @@ class FaceTracker:
                 if found and wanted(found.square):
                     taken.append(found.square)
                     self._seen.append((found.square, t))
-                    yield Track(self._mesh, self._carrier, frame, found, t)
+                    yield Track(self._mesh, self._detector, self._carrier, frame, found, t)
             if count >= views:
                 return
 
@@ -156,12 +156,12 @@ class FaceTracker:
         if self._last_seen is None:
             return False
         last_image, ours = self._last_seen
-        if abs(square.centre_px - ours.centre_px) < abs(ours.side_px) / 2:
+        if ours.holds(square):
             return False
         if known or self._frames_lost > LOYAL_FRAMES:
             return not has_moved(square, last_image, image)
         self._search.spend(1)
-        return self._mesh.run(last_image, square) is not None
+        return any(square.overlaps(each) for each in self._detector.faces_in(last_image, square.surroundings))
 
 
 class FacesInTurn(FaceTracker):

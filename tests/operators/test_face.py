@@ -1,5 +1,6 @@
 import subprocess
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -101,6 +102,18 @@ def test_a_bystander_is_not_taken_for_a_hidden_face_but_a_face_that_jumped_is_fo
     assert faces_in([alone, hidden])[1].head.centre_px[0] < 300
     reused = np.empty_like(alone)
     assert faces_in(np.copyto(reused, image) or reused for image in (alone, hidden))[1].head.centre_px[0] < 300
+
+
+@pytest.mark.parametrize("head", ["network", "mesh"])
+def test_after_a_jump_the_eyes_are_found_at_once_and_not_on_a_brow_or_a_cheek(head):
+    """Frames that a busy machine drops make such jumps."""
+    (image,) = sample_frames(count=1)
+    (face,) = faces_in([image], head=head)
+    eyes_px = face.landmarks_px[LANDMARKS, :2].mean(1)
+    for jump_mm in product([-120, -50, 0, 50, 120], [-110, -70, -35, 35, 70, 110]):
+        before = np.roll(image, np.rint(np.multiply(jump_mm, face.head.px_per_mm)).astype(int), (1, 0))
+        for after in faces_in([before, image, image], head=head)[1:]:
+            assert after.landmarks_px[LANDMARKS, :2].mean(1) == pytest.approx(eyes_px, abs=2 * face.head.px_per_mm)
 
 
 def carrying_errors_mm(frames):
