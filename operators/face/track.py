@@ -13,15 +13,17 @@ from .blink import LANDMARKS
 from .detector import Detector
 from .eyes_only import is_eyes_only
 from .keyframe import Keyframe
-from .landmarks import TOLERANCE, Mesh, Meshed
+from .landmarks import TOLERANCE, UPRIGHT_PRESENCE, Mesh, Meshed
 from .square import Square
 from .strip import Reading, read_head, square_of_strip
 
 MOMENTUM = 0.8  # the crop moves ahead by this share of the face's last step
-MAX_DISAGREEMENT = 0.25  # with the mesh, in the strip's width. Past it, the head network has not made out this face.
-# After a jump the mesh may settle on a forehead, and be as sure as ever. So the detector checks it when it ends this
-# share of its square from where the face was expected, or when the head network is this unsure.
-JUMP, JUMP_OF_MESH_ALONE, LOST_SIGMA_MM = 0.2, 0.025, 2.5
+# Past these, the head network has not made out the face: its disagreement with the mesh in strip widths, and its sigma.
+MAX_DISAGREEMENT, LOST_SIGMA_MM = 0.25, 2.5
+# After a jump the mesh may settle on a forehead, and be as sure as ever. So the detector checks it at this disagreement
+# or, with no head network, when it ends this share of its square from where the face was expected.
+JUMP_DISAGREEMENT, JUMP_DISTANCE = 0.17, 0.025
+SURE_PRESENCE = 15  # the mesh gives up to 11 to clutter, and less than this to a fifth of real faces
 # The head network may miss the end of a blink, so a mesh is not carried while a lid is below this share of its widest.
 NARROWED, WIDEST_DECAY = 0.7, 0.995
 UPPER_LIDS, LOWER_LIDS = LANDMARKS[:, 1], LANDMARKS[:, 4]
@@ -54,6 +56,7 @@ class Track:
         self.number = 0
         self._still_t = t + STILL_S
         self._take(frame, found)
+        self.is_clutter = found.presence < SURE_PRESENCE and self._is_head_lost()  # as it was first seen
 
     def head(self, lens: Lens) -> Head:
         return self._reading.head if self._reading else locate_head(self.landmarks_px, lens)
@@ -93,16 +96,21 @@ class Track:
         return True
 
     def _may_have_jumped(self, found: Meshed) -> bool:
-        distance = found.square.distance_to(self.square)
         if self._reading is None:
-            return distance > JUMP_OF_MESH_ALONE
-        return distance > JUMP or self._reading.sigma_mm > LOST_SIGMA_MM
+            return found.square.distance_to(self.square) > JUMP_DISTANCE
+        disagreement = square_of_strip(found.landmarks_px).distance_to(self._reading.square)
+        return disagreement > JUMP_DISAGREEMENT or self._is_head_lost()
+
+    def _is_head_lost(self) -> bool:
+        return self._reading is not None and self._reading.sigma_mm > LOST_SIGMA_MM
 
     def _detect(self, image: Array, found: Meshed) -> Meshed | None:
-        """Returns the nearest face that the detector sees, unless that is the one which the mesh has found."""
+        """Returns the nearest face that the detector sees, if that is a clear one and not what the mesh has found."""
         faces = self._detector.faces_in(image, self.square.surroundings)
         nearest = self._mesh.settle(image, min(faces, key=self.square.distance_to)) if faces else None
-        return nearest if nearest and nearest.square.distance_to(found.square) > TOLERANCE else None
+        if nearest and nearest.presence >= UPRIGHT_PRESENCE and nearest.square.distance_to(found.square) > TOLERANCE:
+            return nearest
+        return None
 
     def _take(self, frame: Frame, found: Meshed) -> None:
         self.landmarks_px, self.square = found.landmarks_px, found.square

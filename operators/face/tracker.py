@@ -144,7 +144,8 @@ class FaceTracker:
                 if found and wanted(found.square):
                     taken.append(found.square)
                     self._seen.append((found.square, t))
-                    yield Track(self._mesh, self._detector, self._carrier, frame, found, t)
+                    if not (track := Track(self._mesh, self._detector, self._carrier, frame, found, t)).is_clutter:
+                        yield track
             if count >= views:
                 return
 

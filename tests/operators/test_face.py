@@ -116,6 +116,13 @@ def test_after_a_jump_the_eyes_are_found_at_once_and_not_on_a_brow_or_a_cheek(he
             assert after.landmarks_px[LANDMARKS, :2].mean(1) == pytest.approx(eyes_px, abs=2 * face.head.px_per_mm)
 
 
+def test_clutter_that_looks_like_a_face_gets_no_frames_of_a_calibration(render, tmp_path):
+    """The detector and the mesh both see a face in the machines behind this person."""
+    render("webcam", tmp_path, "--seed", 202)
+    frames = [image for image, _ in read_video(tmp_path / "202/calibration/main.mp4")]
+    assert {face.number for face in faces_in(frames, in_turn=True)} == {0}
+
+
 def carrying_errors_mm(frames):
     """How far each frame's landmarks lie from those of a mesh that runs on every frame."""
     return [
