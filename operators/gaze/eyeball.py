@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ...pipeline import Operator
+from ...pipeline import Missing, Operator
 from ...pipeline.codec import formerly
 from ..geometry import Array, eyeball
 from ..geometry.camera import Lens
@@ -34,10 +34,12 @@ class Eyeball(Operator):
     def reset(self) -> None:
         self._average: EyeModel | None = None
 
-    def process(self, limbus: Limbus) -> Rays:
+    def process(self, limbus: Limbus) -> Rays | Missing:
         model = self.state or self._average_eye(limbus)
         lens = model.lens.resized(limbus.head.lens.size_px)
         seen = measure(limbus.points_px, limbus.head, lens)
+        if model.lids and model.lids.are_blinking(seen.cues_mm):
+            return Missing("blink")
         origins_mm, axes, camera_from_head = optical_axes(model.parameters, model.reference_cues_mm, seen)
         lens = lens.zoomed(math.exp(model.parameters[eyeball.LOG_ZOOM]))
         sigmas_rad = (

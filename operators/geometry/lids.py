@@ -12,6 +12,7 @@ from .uncertainty import beyond
 
 LIMBUS, UPPER, LOWER = map(list(CUE_SIGMAS).index, ("limbus down", "upper lid down", "lower lid down"))
 LID_PLAY_SIGMAS, MIN_LID_PLAY_MM = 2.5, 0.7
+BLINK_SHARE = 0.35  # of the opening that the look explains. A wink leaves a half.
 SIGMA_PER_DROOP = 3  # both eyes droop alike, so blending them takes nothing off this error
 
 
@@ -38,8 +39,15 @@ class Lids:
         droop_mm = max(0.0, fmean(compress(self._droops_mm(cues_mm).tolist(), open_eyes)))
         return SIGMA_PER_DROOP * droop_mm * beyond(droop_mm / self.play_mm)
 
+    def are_blinking(self, cues_mm: Array) -> bool:
+        """Tells whether both eyes together are nearly shut, though a slit of one may still show some iris."""
+        return sum(openings_mm(cues_mm).tolist()) < BLINK_SHARE * sum(self._expected_mm(cues_mm).tolist())
+
+    def _expected_mm(self, cues_mm: Array) -> Array:
+        return np.asarray(self.slopes * cues_mm[..., LIMBUS] + self.intercepts_mm)
+
     def _droops_mm(self, cues_mm: Array) -> Array:
-        return np.asarray(self.slopes * cues_mm[..., LIMBUS] + self.intercepts_mm - openings_mm(cues_mm))
+        return np.asarray(self._expected_mm(cues_mm) - openings_mm(cues_mm))
 
 
 def openness_mm(cues_mm: Array, open_eyes: tuple[bool, bool]) -> tuple[float, float]:

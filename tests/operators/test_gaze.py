@@ -9,8 +9,9 @@ from scipy.spatial.transform import Rotation
 from gazepipe import InputError
 from gazepipe.operators.gaze.mapper import Mapper
 from gazepipe.operators.gaze.smooth import Smooth
-from gazepipe.operators.geometry import unit
+from gazepipe.operators.geometry import lids, unit
 from gazepipe.operators.geometry.camera import Lens, camera_from_view
+from gazepipe.operators.geometry.eyeball import CUES
 from gazepipe.operators.geometry.uncertainty import OPINION_CORRELATION, blended_sigma
 from gazepipe.operators.messages import Gaze, Rays, Surface, Target
 from gazepipe.pipeline import Missing, Stamp
@@ -144,6 +145,32 @@ def test_smoothing_calms_a_fixation_and_does_not_lag_a_saccade():
     )
     assert abs(smooth_mm - truth_mm).mean() < 0.6 * abs(raw_mm - truth_mm).mean()
     assert smooth_mm[60] == pytest.approx(raw_mm[60], abs=0.1)
+
+
+@pytest.mark.parametrize(("memory_s", "followed_after_s"), [(0.3, 0.4), (0, 0)])
+def test_smoothing_holds_the_point_as_the_lids_come_down_but_follows_a_look_that_stays(memory_s, followed_after_s):
+    smooth, ahead, down = Smooth(memory_s=memory_s), (0.5, 0.3), (0.5, 1)
+    smooth.reset()
+    wide = Gaze(SCREEN, ahead, ahead, 25, (None, None), (0, 0, -500), (0, 0, 0), openness_mm=(9, 9))
+    narrow = replace(wide, point=down, raw_point=down, error_mm=200, openness_mm=(4, 5))
+    ys = [smooth.process(gaze, Stamp(n, n / 30)).point[1] for n, gaze in enumerate([wide] * 30 + [narrow] * 30)]
+    assert (np.argmax(np.array(ys) > 0.35) - 30) / 30 == pytest.approx(followed_after_s, abs=1.5 / 30)
+    assert ys[-1] == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("limbus_mm", "openings_mm", "blinking"),
+    [(0, (1, 4), True), (0, (0, 9), False), (5, (3, 3), False)],
+    ids=["a slit", "a wink", "a look far down"],
+)
+def test_narrow_eyes_are_a_blink_unless_the_look_explains_them(limbus_mm, openings_mm, blinking):
+    def cues_mm(limbus_mm, openings_mm):
+        cues_mm = np.zeros((2, CUES))
+        cues_mm[:, lids.LIMBUS], cues_mm[:, lids.LOWER] = limbus_mm, openings_mm
+        return cues_mm
+
+    person = lids.Lids.fit(np.array([cues_mm(down_mm, 9 - down_mm) for down_mm in range(-2, 3)]))
+    assert person.are_blinking(cues_mm(limbus_mm, openings_mm)) == blinking
 
 
 def test_one_profile_tells_several_surfaces_apart():

@@ -43,3 +43,11 @@ def test_a_filter_on_confidence_keeps_the_better_points(profile, frames, clear):
     ranked = sorted(clear + blurred, key=lambda point: point.confidence)
     assert confidence(blurred) < confidence(clear) - 0.15
     assert mean_error_mm(ranked[24:]) < 0.7 * mean_error_mm(ranked[:24])
+
+
+def test_a_real_person_s_blinks_do_not_throw_the_point_about(shared):
+    """Their lids come down 25 times as they follow a slow dot, which reads as a look up to 30 cm lower."""
+    tracker, folder = Tracker(), shared / "data/gaze/far-1"
+    tracker.calibrate(folder / "calibration")
+    steps_mm = np.diff([point.y_mm for point in tracker.track(folder / "test") if point.valid])
+    assert (steps_mm > 100).sum() < 25 / 5
