@@ -1,5 +1,6 @@
 """Follows one face from frame to frame, by the head network, and by the mesh where that is not enough."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ MAX_DISAGREEMENT, LOST_SIGMA_MM = 0.25, 2.5
 # or, with no head network, when it ends this share of its square from where the face was expected.
 JUMP_DISAGREEMENT, JUMP_DISTANCE = 0.17, 0.025
 SURE_PRESENCE = 15  # the mesh gives up to 11 to clutter, and less than this to a fifth of real faces
+RECHECK_FRAMES = 5  # after a run that a change called for, since a hand or a lid may have been on its way
 # The head network may miss the end of a blink, so a mesh is not carried while a lid is below this share of its widest.
 NARROWED, WIDEST_DECAY = 0.7, 0.995
 UPPER_LIDS, LOWER_LIDS = LANDMARKS[:, 1], LANDMARKS[:, 4]
@@ -50,7 +52,7 @@ class Track:
     ) -> None:
         self._mesh, self._detector, self._carrier, self._step_px = mesh, detector, carrier, 0j
         self._reading: Reading | None = None
-        self._frames_left = 0  # until the mesh must run
+        self._age, self._max_age = 0, 0.0  # in frames since the mesh ran
         self._widest_mm = np.zeros(2)  # of each eye's recent openings
         self.likeness = 1.0  # to the calibrated face
         self.number = 0
@@ -80,8 +82,8 @@ class Track:
         if (before := self._reading) and self._carrier:
             self._reading = read_head(self._carrier.network, frame, before.square.moved(step_px))
             step_px = self._reading.square.centre_px - before.square.centre_px
-        self.square, self._frames_left = self.square.moved(step_px), self._frames_left - 1
-        if self._reading and self._frames_left and not self._keyframe.is_stale(self._reading):
+        self.square, self._age = self.square.moved(step_px), self._age + 1
+        if self._reading and self._age < self._max_age and not self._keyframe.is_stale(self._reading):
             self.landmarks_px = self._keyframe.landmarks_px(self._reading)
         elif not (found := self._mesh.settle(frame.image, self.square)):
             return False
@@ -122,7 +124,13 @@ class Track:
                 reading = read_head(self._carrier.network, frame, square)
             if square.distance_to(reading.square) <= MAX_DISAGREEMENT:
                 self._reading, self._keyframe = reading, Keyframe(reading, found.landmarks_px)
-                self._frames_left = 1 if self._is_narrowed(reading.head.px_per_mm) else self._carrier.mesh_every
+                self._age, self._max_age = 0, min(self._wait_frames(reading), self._carrier.mesh_every)
+
+    def _wait_frames(self, reading: Reading) -> float:
+        """Returns for how long the new mesh may be carried."""
+        if self._is_narrowed(reading.head.px_per_mm):
+            return 1
+        return RECHECK_FRAMES if self._age < self._max_age or self._max_age == 1 else math.inf
 
     def _is_narrowed(self, px_per_mm: float) -> bool:
         openings_mm = length(self.landmarks_px[UPPER_LIDS] - self.landmarks_px[LOWER_LIDS]) / px_per_mm

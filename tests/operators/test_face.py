@@ -135,6 +135,18 @@ def test_a_carried_mesh_stays_near_the_mesh_itself():
     assert np.mean(carrying_errors_mm(sample_frames(count=48))) < STRIP_MM_PER_PX
 
 
+def test_a_mesh_that_was_taken_as_a_hand_went_by_is_soon_replaced():
+    (image,) = sample_frames(count=1)
+    (face,) = faces_in([image])
+    (x_px, y_px), px_per_mm = face.head.centre_px.astype(int).tolist(), face.head.px_per_mm
+    skin, size_px = image[y_px - 60, x_px].tolist(), (int(45 * px_per_mm), int(70 * px_per_mm))
+    passing = [
+        cv2.ellipse(image.copy(), (x_px + dx, y_px), size_px, 0, 0, 360, skin, -1) for dx in range(-240, 241, 30)
+    ]
+    last = faces_in([image, *passing, *[image] * 5])[-1]
+    assert abs(last.landmarks_px - face.landmarks_px)[LANDMARKS, :2].mean() / px_per_mm < 0.5
+
+
 def test_the_mesh_runs_on_few_frames(monkeypatch):
     frames, runs, run = sample_frames(count=96), [], Mesh.run
     monkeypatch.setattr(Mesh, "run", lambda *arguments: runs.append(1) or run(*arguments))
