@@ -25,7 +25,7 @@ MAX_DISAGREEMENT, LOST_SIGMA_MM = 0.25, 2.5
 # or, with no head network, when it ends this share of its square from where the face was expected.
 JUMP_DISAGREEMENT, JUMP_DISTANCE = 0.17, 0.025
 SURE_PRESENCE = 15  # the mesh gives up to 11 to clutter, and less than this to a fifth of real faces
-RECHECK_FRAMES = 5  # after a run that a change called for, since a hand or a lid may have been on its way
+RECHECK_FRAMES = 5  # after a burst of runs, the last of which may have seen a hand or a lid on its way
 # The head network may miss the end of a blink, so a mesh is not carried while a lid is below this share of its widest.
 NARROWED, WIDEST_DECAY = 0.7, 0.995
 UPPER_LIDS, LOWER_LIDS = LANDMARKS[:, 1], LANDMARKS[:, 4]
@@ -130,7 +130,7 @@ class Track:
         """Returns for how long the new mesh may be carried."""
         if self._is_narrowed(reading.head.px_per_mm):
             return 1
-        return RECHECK_FRAMES if self._age < self._max_age or self._max_age == 1 else math.inf
+        return RECHECK_FRAMES if self._age < RECHECK_FRAMES else math.inf
 
     def _is_narrowed(self, px_per_mm: float) -> bool:
         openings_mm = length(self.landmarks_px[UPPER_LIDS] - self.landmarks_px[LOWER_LIDS]) / px_per_mm
