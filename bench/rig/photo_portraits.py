@@ -1,4 +1,4 @@
-"""Lays real photos out as portraits for the head network. Their points and turns are model-labelled, by the mesh."""
+"""Lays real photos out as portraits to train on. Their points and turns are model-labelled, by the mesh."""
 
 from functools import partial
 from pathlib import Path

@@ -52,7 +52,7 @@ class Track:
     ) -> None:
         self._mesh, self._detector, self._carrier, self._step_px = mesh, detector, carrier, 0j
         self._reading: Reading | None = None
-        self._age, self._max_age = 0, 0.0  # in frames since the mesh ran
+        self._age, self._max_age = RECHECK_FRAMES, 0.0  # in frames since the mesh ran
         self._widest_mm = np.zeros(2)  # of each eye's recent openings
         self.likeness = 1.0  # to the calibrated face
         self.number = 0

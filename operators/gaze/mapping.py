@@ -17,7 +17,6 @@ from ..geometry.readout import Readout
 from ..geometry.uncertainty import MAX_GAP_RATIO, Displacement, HeadRange, blended_sigma, disagreement_error_mm
 from ..messages import BOTH_EYES, EyePair, Gaze, Rays, Surface, with_eyes
 from .eye_choice import MIN_GAP_RAD, EyeChoice, SquintMonitor, chosen_eyes
-from .fixations import MIN_TARGETS
 
 LOOKING_AWAY = Missing("looking_away")
 MIN_OPEN_SHARE = 0.1  # of calibration's frames, for an eye to count as calibrated
@@ -72,8 +71,8 @@ class Mapping:
         )
 
     def _looseness(self, places: int) -> float:
-        # Four places can be fitted exactly, so a small residual there is no sign of a small error.
-        unproven = max(1, PRIOR_NOISE / self.noise) if places <= MIN_TARGETS else 1
+        # A few places can be fitted almost exactly, so a small residual there is no sign of a small error.
+        unproven = max(1, PRIOR_NOISE / self.noise) if places < NOMINAL_PLACES else 1
         return unproven * math.sqrt(max(1, (1 + FITTED / places) / (1 + FITTED / NOMINAL_PLACES)))
 
 
@@ -114,7 +113,7 @@ class Plane:
         growth = math.hypot(1, turn_ratio) * blended_sigma(share)
         growth, camera_error_mm = self._displaced(point_mm, head_mm, head_deg[2], t, growth)
         noise_mm = ERROR_PER_NOISE * mm_per_rad * float(length(shares * rays.sigmas_rad)) * mapping.looseness
-        error_mm = math.hypot(noise_mm * growth, camera_error_mm, stray_mm, *correction_mm.tolist())
+        error_mm = math.hypot(noise_mm * growth, camera_error_mm, stray_mm)
         points = (points_mm + correction_mm) / mapping.surface.size_mm
         yaw_deg, pitch_deg = map(math.degrees, angles_of((np.append(point_mm + correction_mm, 0) - head_mm) @ turn))
         if mapping.mirrored:

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 from gazepipe import Tracker
-from gazepipe.models.eye import CROP_MM_PER_PX, LIMBUS, STEADY_WEIGHTS
+from gazepipe.models.eye import CROP_MM_PER_PX, LIMBUS, STEADY_WEIGHTS, WEIGHTS
 from gazepipe.models.loader import Network
 from gazepipe.models.strip import FACING, HEAD_WEIGHTS, MIDDLE, STRIP_MM_PER_PX
 from gazepipe.models.training.camera import Camera
 from gazepipe.models.training.face.dataset import StripBatch, make_eye_batch, make_strip_batch
+from gazepipe.models.training.face.teacher import make_taught_batch
 from tests.support import ROOT, SAMPLE, TWO_DEGREES_MM
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
@@ -68,6 +69,24 @@ def test_training_goes_on_from_its_checkpoint_and_its_weights_track(portraits, t
     points = (list(islice(tracker.track(SAMPLE / "test"), 12)) for tracker in trackers)
     apart_mm = [np.hypot(a.x_mm - b.x_mm, a.y_mm - b.y_mm) for a, b in zip(*points, strict=True)]
     assert np.median(apart_mm) < TWO_DEGREES_MM / 2  # a few steps, while the rate warms up, change little
+
+
+@pytest.mark.parametrize("clean", [False, True])
+def test_a_teacher_s_labels_follow_each_crop_of_a_photo(portraits, sharp, clean):
+    batch = make_taught_batch([0], sorted(portraits.glob("real/*.npz")), STEADY_WEIGHTS, clean=clean)
+    # Other weights read each crop by itself, so they know nothing of how the labels were carried between the crops.
+    found_px = Network(WEIGHTS)(batch.crops.reshape(-1, 48, 64, 3))[1].reshape(batch.points_px.shape)
+    labels_px, found_px = (each[..., LIMBUS, :] for each in (batch.points_px, found_px))
+    shifts_px = labels_px - labels_px.mean(1, keepdims=True)
+    assert np.median(abs(found_px - found_px.mean(1, keepdims=True) - shifts_px)) < np.median(abs(shifts_px)) / 2
+
+
+def test_the_steady_network_trains_on_photos_too(portraits, tmp_path):
+    trained("eye_steady", portraits, tmp_path, "--start", STEADY_WEIGHTS, "--photos", portraits / "real")
+    batch = make_taught_batch([0], sorted(portraits.glob("real/*.npz")), STEADY_WEIGHTS)
+    inputs = batch.crops.reshape(-1, 48, 64, 3), batch.facings.reshape(-1, 2)
+    after, before = (Network(path)(*inputs)[1] for path in (tmp_path / "eye_steady.onnx", STEADY_WEIGHTS))
+    assert 0 < np.median(abs(after - before)) * CROP_MM_PER_PX < 0.5
 
 
 def test_the_head_network_trains_on_photos_too(portraits, tmp_path):

@@ -43,25 +43,31 @@ class StripBatch(NamedTuple, Generic[Column]):
     people: Column  # the number in each person's file name
 
 
+class Placing(NamedTuple):
+    """Holds where a face tracker puts both eyes' crops in a portrait, and which way it takes the head to face."""
+
+    middles_px: Array
+    right_px: complex  # one pixel across a crop
+    facing: complex  # in the portrait's axes
+
+    def portrait_from_crops(self) -> Array:
+        pairs = zip(self.middles_px, SIDES, strict=True)
+        return np.array([placed(complex(*at), self.right_px, side, CROP_MIDDLE_PX) for at, side in pairs])
+
+    def facings(self) -> Array:
+        facing = self.facing * abs(self.right_px) / self.right_px
+        return np.array([(side * facing.real, facing.imag) for side in SIDES], "f4")
+
+
 def make_eye_batch(seed: Sequence[int], paths: Sequence[Path]) -> EyeBatch[Array]:
     rng, frames = np.random.default_rng(seed), []
     for path in paths:
-        # A face tracker reads a face's shape as a turn, and mostly as a nod.
-        bias, gain = complex(*rng.normal([0, 0.02], [0.035, 0.07])), rng.lognormal(-0.02, 0.08)
-        for portrait, picture, picture_from_portrait in _filmed(rng, path):
-            slip = 2.5 if rng.random() < 0.06 else 1
-            slips_mm = slip * (rng.normal(0, 0.8, 2) + rng.normal(0, 0.6, (2, 2)))
-            turn = np.exp(1j * slip * rng.normal(0, 0.035))
-            right_px = turn * PORTRAIT_PX_PER_MM * CROP_MM_PER_PX * rng.lognormal(-0.03, 0.06)
-            middles_px = _middles_px(portrait) + PORTRAIT_PX_PER_MM * slips_mm
-            to_crops = [
-                placed(complex(*at), right_px, side, CROP_MIDDLE_PX) for at, side in zip(middles_px, SIDES, strict=True)
-            ]
-            facing = gain * complex(*portrait.facing) / turn + bias + slip * complex(*rng.normal(0, 0.025, 2))
+        for portrait, picture, picture_from_portrait, placing in tracked(rng, path):
+            to_crops = placing.portrait_from_crops()
             classes = [(portrait.mask == label) * np.uint8(255) for label in (SCLERA, IRIS)]
             frame = EyeBatch(
                 np.array([cut(picture, picture_from_portrait @ each, CROP_SIZE_PX) for each in to_crops]),
-                np.array([(side * facing.real, facing.imag) for side in SIDES], "f4"),
+                placing.facings(),
                 np.array([[cut(shares, each, CROP_SIZE_PX) for shares in classes] for each in to_crops]),
                 np.array([_in_cut(*pair) for pair in zip(portrait.points_px, to_crops, strict=True)], "f4"),
             )
@@ -92,12 +98,30 @@ def make_strip_batch(seed: Sequence[int], paths: Sequence[Path], slip: float = 1
     return StripBatch(*_columns(frames))
 
 
-def _filmed(rng: np.random.Generator, path: Path) -> Iterator[tuple[Portrait, Array, Array]]:
+def tracked(
+    rng: np.random.Generator, path: Path, frames: int = FRAMES_A_PERSON, slip: float = 1
+) -> Iterator[tuple[Portrait, Array, Array, Placing]]:
+    """Gives what `_filmed` does, and each frame's crops. With a `slip` of 1 they are misplaced as by a face tracker."""
+    # A face tracker reads a face's shape as a turn, and mostly as a nod.
+    bias, gain = complex(*rng.normal([0, 0.02], [0.035, 0.07])), rng.lognormal(-0.02, 0.08)
+    for portrait, picture, picture_from_portrait in _filmed(rng, path, frames):
+        share = slip * (2.5 if rng.random() < 0.06 else 1)
+        slips_mm = share * (rng.normal(0, 0.8, 2) + rng.normal(0, 0.6, (2, 2)))
+        turn = np.exp(1j * share * rng.normal(0, 0.035))
+        right_px = turn * PORTRAIT_PX_PER_MM * CROP_MM_PER_PX * rng.lognormal(-0.03, 0.06)
+        facing = gain * complex(*portrait.facing) + turn * (bias + share * complex(*rng.normal(0, 0.025, 2)))
+        placing = Placing(_middles_px(portrait) + PORTRAIT_PX_PER_MM * slips_mm, right_px, facing)
+        yield portrait, picture, picture_from_portrait, placing
+
+
+def _filmed(
+    rng: np.random.Generator, path: Path, frames: int = FRAMES_A_PERSON
+) -> Iterator[tuple[Portrait, Array, Array]]:
     """Gives some of a person's portraits, each with one camera's picture of it and the homography to that."""
     camera = Camera.random(rng, *CAMERA_PX_PER_MM, DARK_SHARE)
-    for portrait in read_portraits(rng, path, FRAMES_A_PERSON):
-        occlude(rng, portrait.image, portrait.mask, _middles_px(portrait))
-        yield portrait, *camera.film(rng, portrait.image, PORTRAIT_PX_PER_MM)
+    for portrait in read_portraits(rng, path, frames):
+        occlude(rng, covered := portrait.image.copy(), portrait.mask, _middles_px(portrait))
+        yield portrait, *camera.film(rng, covered, PORTRAIT_PX_PER_MM)
 
 
 def _middles_px(portrait: Portrait) -> Array:

@@ -11,6 +11,7 @@ from ..losses import point_loss, without_bias
 from ..network import WIDTHS, UNet, full_precision
 from ..weights import export
 from .dataset import EyeBatch
+from .teacher import TaughtBatch
 
 COARSEST_CELLS, HIDDEN, FEATURES = 12, 128, 48
 POINT_SCALE_PX, FACING_SCALE = 6, 0.25
@@ -65,8 +66,7 @@ class GazeLoss(nn.Module):
         self.register_buffer("point_weights", torch.tensor(POINT_WEIGHTS)[:, None], False)
 
     def forward(self, batch: EyeBatch[Tensor], _progress: float) -> tuple[Tensor, Tensor]:
-        answers = self.network(batch.crops.flatten(0, 2), batch.facings.flatten(0, 2))
-        scores, points_px, sigmas_px = (each.unflatten(0, batch.crops.shape[:3]) for each in answers)
+        scores, points_px, sigmas_px = self.answers(batch)
         errors_px = points_px - batch.points_px
         points = (self.point_weights * point_loss(errors_px, sigmas_px)).sum(-2).mean()
 
@@ -74,6 +74,28 @@ class GazeLoss(nn.Module):
         gaze_px, bias_px = without_bias(errors_px[..., LIMBUS, :] - errors_px[..., EYEBALL, :], gaze_sigmas_px)
         gaze = GAZE_WEIGHT * point_loss(gaze_px, gaze_sigmas_px).mean() + BIAS_WEIGHT * bias_px.abs().mean()
         return points + gaze + MASK_WEIGHT * _cross_entropy(scores, batch.shares), gaze_px.detach().norm(dim=-1).mean()
+
+    def answers(self, batch: EyeBatch[Tensor] | TaughtBatch[Tensor]) -> list[Tensor]:
+        answers = self.network(batch.crops.flatten(0, 2), batch.facings.flatten(0, 2))
+        return [each.unflatten(0, batch.crops.shape[:3]) for each in answers]
+
+
+class TaughtLoss(GazeLoss):
+    """Adds the loss of distillation (Hinton et al., 2015), on a second batch that a teacher has labelled."""
+
+    def forward(  # type: ignore[override]
+        self, batches: tuple[EyeBatch[Tensor], TaughtBatch[Tensor]], progress: float
+    ) -> tuple[Tensor, Tensor]:
+        rendered, taught = batches
+        scores, points_px, sigmas_px = self.answers(taught)
+        errors_px = points_px - taught.points_px
+        points = (self.point_weights * errors_px.abs() / taught.sigmas_px.sqrt()).sum(-2).mean()
+        gaze_sigmas_px = torch.hypot(taught.sigmas_px[..., LIMBUS, :], taught.sigmas_px[..., EYEBALL, :])
+        gaze = ((errors_px[..., LIMBUS, :] - errors_px[..., EYEBALL, :]).abs() / gaze_sigmas_px.sqrt()).mean()
+        # The sigmas are copied. Learned from these errors, they would only say how near the teacher is.
+        sigmas = (sigmas_px / taught.sigmas_px).log().abs().mean()
+        loss, figure = super().forward(rendered, progress)
+        return loss + points + GAZE_WEIGHT * gaze + sigmas + MASK_WEIGHT * _cross_entropy(scores, taught.shares), figure
 
 
 def _cross_entropy(scores: Tensor, shares: Tensor) -> Tensor:
