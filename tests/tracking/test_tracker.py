@@ -74,10 +74,11 @@ def test_another_resolution_is_rescaled_and_another_view_refused(profile, frames
         list(tracker.track([frames[0][:, 160:-160]]))
 
 
-def test_a_person_who_leaves_is_found_again(profile, frames, points):
+def test_a_person_who_leaves_is_found_again(profile, frames):
     before, gone, after = Tracker(profile=profile).track([frames[0], np.zeros_like(frames[0]), frames[40]])
     assert (before.status, gone.status, gone.valid, gone.x, after.status) == ("ok", "no_face", 0, None, "ok")
-    assert (after.x, after.y) == pytest.approx((points[40].x_raw, points[40].y_raw), abs=0.03)
+    *_, unbroken = Tracker(profile=profile, settings={"face.mesh_every": 1}).track(frames[:41])  # as fresh a mesh
+    assert (after.x, after.y) == pytest.approx((unbroken.x_raw, unbroken.y_raw), abs=0.02)
 
 
 def test_an_absent_provider_is_named(frames):
