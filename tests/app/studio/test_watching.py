@@ -27,7 +27,7 @@ def test_another_graph_starts_with_a_clean_page(browser, machine, save):
         page.select_option("#graph", "tricam")  # it lacks cameras, so it draws nothing of its own
         page.wait_for_selector("#hint:has-text('needs 3 cameras')")
         page.click("#to-watch")
-        assert (page.evaluate(HEAT, GLANCES[1]), page.locator("#flow *, #trail *").count()) == (0, 0)
+        wait_until(lambda: (page.evaluate(HEAT, GLANCES[1]), page.locator("#flow *, #trail *").count()) == (0, 0))
 
 
 def test_a_held_key_makes_one_recording_which_is_listed_with_the_command_that_replays_it(
