@@ -66,7 +66,7 @@ def make_eye_batch(seed: Sequence[int], paths: Sequence[Path]) -> EyeBatch[Array
             to_crops = placing.portrait_from_crops()
             classes = [(portrait.mask == label) * np.uint8(255) for label in (SCLERA, IRIS)]
             frame = EyeBatch(
-                np.array([cut(picture, picture_from_portrait @ each, CROP_SIZE_PX) for each in to_crops]),
+                cut_eyes(picture, picture_from_portrait @ to_crops),
                 placing.facings(),
                 np.array([[cut(shares, each, CROP_SIZE_PX) for shares in classes] for each in to_crops]),
                 np.array([_in_cut(*pair) for pair in zip(portrait.points_px, to_crops, strict=True)], "f4"),
@@ -96,6 +96,10 @@ def make_strip_batch(seed: Sequence[int], paths: Sequence[Path], slip: float = 1
             pose = np.r_[eyes_px.mean(0), line_px.real, line_px.imag, facing.real, facing.imag, openings_px, apart_px]
             frames.append((cv2.resize(fine, STRIP_SIZE_PX), pose.astype("f4"), side < 0, int(path.stem)))
     return StripBatch(*_columns(frames))
+
+
+def cut_eyes(image: Array, image_from_crops: Array) -> Array:
+    return np.array([cut(image, each, CROP_SIZE_PX) for each in image_from_crops])
 
 
 def tracked(

@@ -12,12 +12,11 @@ from typing import Generic, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from ...eye import CROP_SIZE_PX, SCLERA
+from ...eye import SCLERA
 from ...loader import Network
 from ...strip import PORTRAIT_PX_PER_MM
-from ...warp import cut
 from ..sampling import Array, Column
-from .dataset import Placing, tracked
+from .dataset import Placing, cut_eyes, tracked
 
 SLIP = 0.7  # of the crops' mean. With their own shifts, they are then misplaced about as by a face tracker.
 PAIRS, SHIFT_MM, LOG_ZOOM, ROLL_RAD = 2, 0.75, 0.03, 0.02
@@ -43,11 +42,12 @@ def make_taught_batch(
         ((portrait, picture, picture_from_portrait, middle),) = tracked(rng, path, 1, SLIP)
         placings = [placing for _ in range(PAIRS) for placing in _either_side(rng, middle)]
         to_crops = np.array([placing.portrait_from_crops() for placing in placings])
-        crops = _crops(picture, picture_from_portrait @ to_crops)
+        crops = np.array([cut_eyes(picture, picture_from_portrait @ each) for each in to_crops])
         facings = np.array([placing.facings() for placing in placings])
         scores, points_px, sigmas_px = map(np.array, zip(*map(network, crops, facings), strict=True))
         if clean:
-            points_px = np.array([each[1] for each in map(network, _crops(portrait.image, to_crops), facings)])
+            clean_crops = (cut_eyes(portrait.image, each) for each in to_crops)
+            points_px = np.array([each[1] for each in map(network, clean_crops, facings)])
 
         linear, offsets_px = to_crops[..., :2, :2].mT, to_crops[..., None, :2, 2]
         points_px = ((points_px @ linear + offsets_px).mean(0) - offsets_px) @ np.linalg.inv(linear)
@@ -55,10 +55,6 @@ def make_taught_batch(
         shares = np.rint(255 * softmax(scores, axis=2)[:, :, SCLERA:]).astype("u1")
         people.append((crops, facings, shares, points_px.astype("f4"), sigmas_px))
     return TaughtBatch(*map(np.array, zip(*people, strict=True)))
-
-
-def _crops(image: Array, image_from_crops: Array) -> Array:
-    return np.array([[cut(image, each, CROP_SIZE_PX) for each in both] for both in image_from_crops])
 
 
 def _either_side(rng: np.random.Generator, middle: Placing) -> list[Placing]:
