@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from gazepipe import Tracker
 from gazepipe.models.strip import STRIP_MM_PER_PX
 from gazepipe.operators.face.blink import LANDMARKS, Blink
 from gazepipe.operators.face.eye_crop import EyeCrop
@@ -121,6 +122,8 @@ def test_clutter_that_looks_like_a_face_gets_no_frames_of_a_calibration(render, 
     render("webcam", tmp_path, "--seed", 202)
     frames = [image for image, _ in read_video(tmp_path / "202/calibration/main.mp4")]
     assert {face.number for face in faces_in(frames, in_turn=True)} == {0}
+    on_the_machines = Tracker(settings={"face.region": [0, 0, 0.45, 0.5]}).track(tmp_path / "202/calibration")
+    assert {point.status for point in on_the_machines} == {"no_face"}
 
 
 def carrying_errors_mm(frames):
